@@ -1,0 +1,1 @@
+"""The labelling tool and the recipes behind the shipped models."""

@@ -1,0 +1,94 @@
+"""Label slices by sight. The drawing language is described in ../README.md; it is read from standard input."""
+
+import sys
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from musclect.compartments import UNKNOWN, Compartment
+
+from . import painting
+from .pictures import View, render
+from .store import REGIONS, WORK, Label, Scan, scans
+
+
+@dataclass
+class Block:
+    """The lines that follow one `@ scan:slice`."""
+
+    scan: Scan
+    index: int
+    labels: np.ndarray | None = None
+    origin: str = "drawn"
+    region: str = ""
+    changed: bool = False
+    window: tuple[float, float] = (30, 400)
+    view: View = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.hu = self.scan.hu[self.index]
+        self.pixel_mm = self.scan.spacing_mm[2]
+        self.body = painting.body(self.hu, self.pixel_mm)
+        self.view = self.whole = View.around(self.body)
+        if self.index in self.scan.labelled_slices():
+            label = self.scan.read_label(self.index)
+            self.labels, self.region, self.origin = label.compartments, label.region, label.origin
+        elif self.scan.split != "test" and self.scan.draft_path.exists():
+            draft = np.array(np.load(self.scan.draft_path, mmap_mode="r")[self.index])
+            self.labels, self.origin = painting.hug_muscle(draft, self.hu, self.pixel_mm), "checked"
+
+    def run(self, verb: str, words: list[str]) -> None:
+        if verb == "new":
+            self.labels, self.origin = self.body * np.uint8(Compartment.SUBCUTANEOUS), "drawn"
+        elif verb == "region":
+            if words[0] not in REGIONS:
+                raise ValueError(f"The regions are {', '.join(REGIONS)}.")
+            self.region, self.changed = words[0], True
+        elif verb == "zoom":
+            self.view = self.whole.zoomed(*map(float, words)) if words else self.whole
+        elif verb == "window":
+            self.window = float(words[0]), float(words[1])
+        elif verb in ("plain", "overlay"):
+            self.show(verb)
+        elif self.labels is None:
+            raise ValueError("There are no labels yet: start with `new`.")
+        else:
+            points = [self.view.to_slice(*map(float, word.split(","))) for word in words]
+            painting.paint(self.labels, self.hu, self.pixel_mm, verb, points)
+            self.changed = True
+
+    def finished_labels(self) -> np.ndarray | None:
+        if self.labels is None:
+            return None
+        labels = painting.hug_muscle(self.labels, self.hu, self.pixel_mm) if self.changed else self.labels
+        return np.where(self.scan.tumour(self.index), np.uint8(UNKNOWN), labels)
+
+    def show(self, kind: str) -> None:
+        name = f"{self.scan.name}_{self.index}_{kind}"
+        if self.view != self.whole:
+            name += f"_{self.view.left:.0f}_{self.view.top:.0f}"
+        path = WORK / "pictures" / f"{name}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        labels = self.finished_labels() if kind == "overlay" else None
+        render(self.hu, labels, self.view, self.window, name).save(path, compress_level=1)
+        print(path)
+
+    def save(self) -> None:
+        if self.changed and (labels := self.finished_labels()) is not None:
+            if not self.region:
+                raise ValueError(f"{self.scan.name}:{self.index} needs a `region` line.")
+            self.scan.write_label(self.index, Label(labels, self.region, self.origin))
+
+
+def main() -> None:
+    for text in sys.stdin.read().split("@")[1:]:
+        heading, *lines = [line.split() for line in text.replace(";", "\n").splitlines() if line.strip()]
+        name, index = heading[0].split(":")
+        block = Block(scans()[name], int(index))
+        for verb, *words in lines:
+            block.run(verb, words)
+        block.save()
+
+
+if __name__ == "__main__":
+    main()
