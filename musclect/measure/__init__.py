@@ -1,0 +1,1 @@
+"""Tissue ranges, areas, volumes, indices, cut-offs and quality flags."""
