@@ -1,0 +1,1 @@
+"""CT in; segmentations, tables and DICOM objects out."""

@@ -1,0 +1,1 @@
+"""DICOM in: files, then headers, then stacks of slices, then the chosen stack as a CT."""
