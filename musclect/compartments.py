@@ -14,3 +14,6 @@ class Compartment(IntEnum):
 
 UNKNOWN = 255
 """The label of a pixel that training ignores."""
+
+NOT_MUSCLE = len(Compartment)
+"""The label of a pixel whose compartment is unknown but is not muscle, as in a user's muscle-only mask."""

@@ -65,7 +65,9 @@ def _overlay(picture: np.ndarray, labels: np.ndarray, lean: np.ndarray) -> None:
         picture[edge & (mask | np.roll(mask, 1, 0) | np.roll(mask, 1, 1))] = np.array(COLOURS[compartment]) * 0.8
 
 
-def render(hu: np.ndarray, labels: np.ndarray | None, view: View, window: tuple[float, float], title: str) -> Image.Image:
+def render(
+    hu: np.ndarray, labels: np.ndarray | None, view: View, window: tuple[float, float], title: str
+) -> Image.Image:
     level, width = window
     grey = np.clip((view.enlarge(hu.astype(np.float32), Image.Resampling.BICUBIC) - level) / width + 0.5, 0, 1)
     rgb = np.repeat(grey[..., None] * 255, 3, axis=2)

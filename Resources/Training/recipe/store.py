@@ -50,6 +50,10 @@ class Scan:
     def spacing_mm(self) -> tuple[float, float, float]:
         return self._image.GetSpacing()[::-1]
 
+    @property
+    def pixel_mm(self) -> tuple[float, float]:
+        return self.spacing_mm[1:]
+
     def tumour(self, index: int) -> np.ndarray:
         """The collection's own tumour contour with a margin; all false where there is none."""
         path = self.path.with_name(f"{self.name}_tumour.nii")

@@ -1,0 +1,58 @@
+"""The labelled public scans as training cases."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import ndimage
+
+from musclect.compartments import UNKNOWN, Compartment
+from musclect.training.case import Case
+
+from .store import Scan, scans
+
+
+def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
+    """Two rules too fine to draw: neither the blurred edge of the skin nor what surrounds bowel gas is fat."""
+    refined = compartments.copy()
+    skin_edge = ndimage.binary_dilation((compartments == Compartment.OUTSIDE) | (hu < -600), iterations=2)
+    refined[skin_edge & (compartments == Compartment.SUBCUTANEOUS) & (hu < -29) & (hu > -600)] = Compartment.OUTSIDE
+    abdomen = compartments == Compartment.ABDOMEN
+    gas = abdomen & (ndimage.uniform_filter(hu, 2) < -230)
+    bowel = ndimage.binary_erosion(ndimage.binary_dilation(gas, iterations=5), iterations=2)
+    refined[bowel & abdomen] = Compartment.OTHER
+    return refined
+
+
+def _slice_weight(scan: Scan, count: int) -> float:
+    """More patients help more than more slices of one, and a limb crop holds less than a trunk."""
+    return count**-0.5 * (0.6 if scan.path.parent.name == "limbs" else 1)
+
+
+def slice_cases(region_weights: Mapping[str, float], splits: tuple[str, ...] = ("training",)) -> list[Case]:
+    """Every labelled slice on its own, drawn by its region's weight (1 if not given)."""
+    cases = []
+    for scan in scans().values():
+        indices = scan.labelled_slices() if scan.split in splits else []
+        for index in indices:
+            label, hu = scan.read_label(index), scan.hu[index].copy()
+            weight = _slice_weight(scan, len(indices)) * region_weights.get(label.region, 1)
+            labels = refine(label.compartments, hu)
+            cases.append(Case(scan.name, scan.patient, hu[None], labels[None], scan.pixel_mm, 1, np.array([weight])))
+    return cases
+
+
+def volume_cases(splits: tuple[str, ...] = ("training",)) -> list[Case]:
+    """Whole scans: labelled slices, with the 2D network's drafts between them."""
+    cases = []
+    for scan in scans().values():
+        if scan.split not in splits or not scan.labelled_slices():
+            continue
+        labels = np.load(scan.draft_path)
+        weights = np.full(len(labels), 0.5)
+        for index in range(len(labels)):
+            if index in scan.labelled_slices():
+                labels[index], weights[index] = refine(scan.read_label(index).compartments, scan.hu[index]), 1
+            labels[index][scan.tumour(index)] = UNKNOWN
+        weights *= _slice_weight(scan, len(labels)) * (1 if len(labels) > 2 else 1.5)
+        cases.append(Case(scan.name, scan.patient, scan.hu, labels, scan.pixel_mm, scan.spacing_mm[0], weights))
+    return cases

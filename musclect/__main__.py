@@ -1,0 +1,5 @@
+import sys
+
+from musclect.cli.main import main
+
+sys.exit(main())

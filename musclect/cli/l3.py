@@ -1,0 +1,42 @@
+"""Measure muscle and fat areas at L3."""
+
+import argparse
+
+import musclect
+
+from .common import add_scan_options, print_summary
+
+SUMMARY = (
+    "slice_index",
+    "muscle_area_cm2",
+    "muscle_mean_hu",
+    "imat_area_cm2",
+    "sat_area_cm2",
+    "vat_area_cm2",
+    "smi_cm2_m2",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scan_options(parser)
+    parser.add_argument(
+        "--slice", type=int, metavar="K", help="from 0 along the stored head-foot axis; DICOM: from the feet"
+    )
+    parser.add_argument("--height-m", type=float, metavar="H", help="for the SMI; the default is the DICOM header's")
+    parser.add_argument("--weight-kg", type=float, metavar="W", help="for cut-offs that depend on BMI")
+    parser.add_argument("--sex", choices=("male", "female"), help="for the cut-offs")
+
+
+def run(options: argparse.Namespace) -> None:
+    ct = musclect.read_ct(options.input, options.series)
+    result = musclect.analyze_l3(
+        ct,
+        options.slice,
+        height_m=options.height_m,
+        weight_kg=options.weight_kg,
+        sex=options.sex,
+        model=options.model,
+        device=options.device,
+    )
+    result.save(options.out)
+    print_summary(result.measurements, SUMMARY, options.out)

@@ -1,0 +1,33 @@
+"""Parse the command line, run a command, and turn refusals into one line and exit code 2."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from musclect.errors import RefusedInput
+from musclect.version import VERSION
+
+from . import demo, l3, surface
+
+COMMANDS = (l3, surface, demo)
+REFUSED, INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="musclect", description="Measure muscle and fat on CT. For research use.")
+    parser.add_argument("--version", action="version", version=VERSION)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        name = command.__name__.rpartition(".")[2]
+        subparser = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+    except (RefusedInput, OSError) as error:
+        print(f"musclect: {error}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

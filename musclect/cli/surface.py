@@ -1,0 +1,34 @@
+"""Measure muscle and fat volumes over a whole scan."""
+
+import argparse
+
+import musclect
+
+from .common import add_scan_options, print_summary
+
+SUMMARY = (
+    "muscle_volume_cm3",
+    "muscle_mass_kg",
+    "muscle_mean_hu",
+    "imat_volume_cm3",
+    "sat_volume_cm3",
+    "vat_volume_cm3",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_scan_options(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    ct = musclect.read_ct(options.input, options.series)
+    with tqdm(
+        total=1, desc="Segmenting", bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None
+    ) as bar:
+        result = musclect.segment_surface(
+            ct, model=options.model, device=options.device, progress=lambda done: bar.update(done - bar.n)
+        )
+    result.save(options.out)
+    print_summary(result.measurements, SUMMARY, options.out)

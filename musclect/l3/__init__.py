@@ -1,0 +1,1 @@
+"""Level finding and slice inference."""

@@ -1,0 +1,41 @@
+"""The L3 job, as the button, the command and the API all run it."""
+
+from pathlib import Path
+
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.measure.flags import DOUBT_LIMIT, UNCERTAIN_MASK
+from musclect.measure.patient import Patient
+from musclect.networks.predictor import load_predictor
+from musclect.networks.tissue_map import tissues_given_by
+
+from .result import L3Result
+from .segmenting import segment_slice
+
+
+def analyze_l3(
+    ct: CT,
+    slice_index: int | None = None,
+    *,
+    height_m: float | None = None,
+    weight_kg: float | None = None,
+    sex: str | None = None,
+    model: Path | str | None = None,
+    device: str = "auto",
+) -> L3Result:
+    """Measure muscle and fat on slice `slice_index`, which counts from 0 along the input's head-foot axis as stored."""
+    patient = Patient.of_scan(ct.info, height_m, weight_kg, sex)
+    predictor = load_predictor("l3", model, device)
+    if slice_index is None and len(ct.hu) > 1:
+        raise RefusedInput(f"The scan has {len(ct.hu)} slices; say which one lies at L3.")
+    index = ct.grid.canonical_index(slice_index or 0)
+    segmentation = segment_slice(predictor, ct.hu[index], ct.pixel_mm)
+    return L3Result(
+        ct=ct,
+        labels=segmentation.labels,
+        canonical_slice=index,
+        patient=patient,
+        model_version=predictor.model.version,
+        tissues=tissues_given_by(predictor.settings.outputs),
+        warnings=(UNCERTAIN_MASK,) if segmentation.doubt > DOUBT_LIMIT else (),
+    )

@@ -1,0 +1,85 @@
+"""Run a trained model on slices that are already on its grid."""
+
+import copy
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from musclect.errors import RefusedInput
+
+from .device import channels_last, choose_device, fastest_dtype
+from .layers import fold_norms
+from .model import Model
+from .plane import AIR_HU
+from .settings import MUSCLE_CHANNEL, Job
+from .unet import UNet3D
+from .windows import to_channels
+
+SHIPPED = Path(__file__).resolve().parents[1] / "models"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """For each pixel of the network's grid: the log odds of muscle and, if the model knows it, the compartment."""
+
+    muscle_logit: torch.Tensor
+    compartments: np.ndarray | None
+
+
+class Predictor:
+    def __init__(self, model: Model, device: torch.device, dtype: torch.dtype | None = None) -> None:
+        self.model = model
+        self.settings = model.settings
+        self.device = device
+        self.dtype = dtype or fastest_dtype(device)
+        self._network = channels_last(fold_norms(copy.deepcopy(model.network))).to(device, self.dtype)
+
+    @torch.inference_mode()
+    def __call__(self, hu: torch.Tensor) -> Prediction:
+        """`hu` is (slices, rows, columns): separate slices for an FCN, one voxel patch for a 3D U-Net."""
+        try:
+            return self._decode(self._logits(hu.to(self.device)))
+        except torch.cuda.OutOfMemoryError:
+            if self.device.type == "cpu":
+                raise
+        torch.cuda.empty_cache()
+        return Predictor(self.model, torch.device("cpu"))(hu)
+
+    def _logits(self, hu: torch.Tensor) -> torch.Tensor:
+        network, (depth, height, width) = self.model.network, hu.shape
+        hu = functional.pad(hu, (0, -width % network.size_multiple, 0, -height % network.size_multiple), value=AIR_HU)
+        if isinstance(network, UNet3D):
+            hu = functional.pad(hu, (0, 0, 0, 0, 0, -depth % network.depth_multiple), value=AIR_HU)
+            logits = self._network(to_channels(hu[None], self.settings.windows, self.dtype))[0].movedim(0, -1)
+        else:
+            logits = self._network(to_channels(hu, self.settings.windows, self.dtype)).movedim(1, -1)
+        return logits[:depth, :height, :width]
+
+    def _decode(self, logits: torch.Tensor) -> Prediction:
+        if self.settings.outputs == "mask":
+            return Prediction(logits[..., 0].float().cpu(), None)
+        if self.settings.outputs == "lee":
+            background, muscle, inside = logits.float().unbind(-1)
+            return Prediction((muscle - torch.maximum(background, inside)).cpu(), None)
+        compartments = logits[..., :MUSCLE_CHANNEL].max(-1).indices.to(torch.uint8)
+        return Prediction(logits[..., MUSCLE_CHANNEL].float().cpu(), compartments.cpu().numpy())
+
+
+def load_predictor(job: Job, model: Path | str | None = None, device: str = "auto") -> Predictor:
+    """The shipped model, or the one in the file `model`. A file is read once a process, and again if it changes."""
+    path = Path(model).resolve() if model else SHIPPED / f"{job}.npz"
+    predictor = _load(path, path.stat().st_mtime_ns if path.is_file() else 0, choose_device(device))
+    if predictor.settings.job != job:
+        raise RefusedInput(
+            f"{path.name} is a model for the {predictor.settings.job} job. Choose one trained for {job}."
+        )
+    return predictor
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, _modified_ns: int, device: torch.device) -> Predictor:
+    return Predictor(Model.load(path), device)

@@ -1,0 +1,88 @@
+"""What the results of both jobs share. Results need no torch: they measure their own labels."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from musclect.ct import CT
+from musclect.io.output import output_folder
+from musclect.measure.areas import Profile, profiles
+from musclect.measure.flags import image_flags
+from musclect.measure.tissues import TISSUES, Tissue, apply_ranges
+from musclect.version import VERSION
+
+FORMAT_VERSION = 1
+SEGMENTATION, MEASUREMENTS, PREVIEW = "segmentation.seg.nrrd", "measurements.json", "preview.png"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result(ABC):
+    """`labels` are tissue labels for the canonical slices `slab` of `ct`. `tissues` are those that the model gives."""
+
+    ct: CT
+    labels: np.ndarray
+    model_version: str
+    tissues: tuple[Tissue, ...] = TISSUES
+    warnings: tuple[str, ...] = ()
+    edited: bool = False
+
+    @property
+    @abstractmethod
+    def slab(self) -> slice: ...
+
+    @abstractmethod
+    def _measures(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _write_pictures(self, folder: Path) -> None: ...
+
+    @property
+    def hu(self) -> np.ndarray:
+        return self.ct.hu[self.slab]
+
+    @cached_property
+    def profiles(self) -> dict[Tissue, Profile]:
+        return profiles(self.labels, self.hu, self.ct.pixel_mm, self.tissues)
+
+    @cached_property
+    def measurements(self) -> dict[str, Any]:
+        """Flat, with units in the names. What is unknown is None."""
+        info = self.ct.info
+        return self._measures() | {
+            "contrast": info.contrast,
+            "kvp": info.kvp,
+            "slice_thickness_mm": info.slice_thickness_mm,
+            "series_number": info.series_number,
+            "series_description": info.series_description,
+            "edited": self.edited,
+            "warnings": [*self.ct.warnings, *self.warnings, *image_flags(self.labels, self.hu, self.ct.pixel_mm)],
+            "model_version": self.model_version,
+            "product_version": VERSION,
+            "format_version": FORMAT_VERSION,
+        }
+
+    def stored_labels(self) -> np.ndarray:
+        """The labels on the input's own grid."""
+        return self.ct.grid.to_input(self.labels, self.slab.start)
+
+    def with_edits(self, labels: np.ndarray) -> Self:
+        """The result for a user's labels of the same slab, held to the HU ranges again."""
+        return replace(self, labels=apply_ranges(labels, self.hu), edited=True)
+
+    def write_files(self, folder: Path) -> None:
+        from musclect.io.segmentation import write_segmentation
+
+        write_segmentation(folder / SEGMENTATION, self.stored_labels(), self.ct.grid)
+        self._write_pictures(folder)
+        (folder / MEASUREMENTS).write_text(json.dumps(self.measurements, indent=2, allow_nan=False) + "\n")
+
+    def save(self, directory: str | os.PathLike[str]) -> None:
+        """Write the segmentation, the measurements and the pictures, whole or not at all."""
+        with output_folder(directory, self.ct.info.paths) as staging:
+            self.write_files(staging)

@@ -1,0 +1,1 @@
+"""Voxel patches and whole-body inference."""

@@ -1,0 +1,1 @@
+"""Cases, augmentation, losses, the training loop and evaluation."""
