@@ -38,15 +38,26 @@ def slice_normal(lattice: Lattice) -> np.ndarray:
     return normal / np.linalg.norm(normal)
 
 
-def tilt_degrees(lattice: Lattice) -> float:
-    """How far the slices are from axial."""
-    return _degrees(slice_normal(lattice), np.array([0, 0, 1]))
+def tilt_degrees(direction: np.ndarray) -> float:
+    """How far a direction is from the head-foot axis."""
+    return _degrees(direction, np.array([0, 0, 1]))
+
+
+def measuring_axis(lattice: Lattice) -> np.ndarray:
+    """The direction across which areas are measured, and along which slices have their positions.
+
+    It is the slice normal, except in a slab with gantry tilt that is too thin to resample. There it is the table's
+    direction, so that areas are those of axial cuts; volumes are the same either way.
+    """
+    normal, step = slice_normal(lattice), lattice.ijk_to_lps[:3, 2]
+    sheared = tilt_degrees(normal) > MAX_TILT_DEGREES >= tilt_degrees(step)
+    return step / np.linalg.norm(step) if sheared else normal
 
 
 def needs_resampling(grid: Grid) -> bool:
     across, down = grid.canonical.ijk_to_lps[:3, :2].T
     return (
-        tilt_degrees(grid.canonical) > MAX_TILT_DEGREES
+        tilt_degrees(slice_normal(grid.canonical)) > MAX_TILT_DEGREES
         or _degrees(across, np.array([1, 0, 0])) > MAX_TURN_DEGREES
         or abs(_degrees(across, down) - 90) > MAX_SHEAR_DEGREES
         or (grid.axes[0] != 0 and not grid.stored.is_even)

@@ -1,13 +1,14 @@
 """A CT scan in the one form that the rest of the engine knows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from musclect.canonical import (
     MAX_TILT_DEGREES,
     axial_grid,
+    measuring_axis,
     needs_resampling,
     reordered_grid,
     slice_normal,
@@ -44,7 +45,7 @@ class CT:
     def thickness_mm(self) -> np.ndarray:
         """The slab that each slice stands for in a volume; the slices on both sides of a gap share it."""
         lattice = self.grid.canonical
-        return np.diff(slab_edges(self.positions_mm, lattice.ijk_to_lps[:3, 2] @ slice_normal(lattice)))
+        return np.diff(slab_edges(self.positions_mm, lattice.ijk_to_lps[:3, 2] @ measuring_axis(lattice)))
 
 
 def ct_from_array(
@@ -69,7 +70,9 @@ def ct_from_array(
     check_matrix(ijk_to_lps)
     slices, rows, columns = voxels_kji.shape
     k_true = np.arange(slices, dtype=float) if k_true is None else k_true
-    grid = near = reordered_grid(Lattice((slices, rows, columns), ijk_to_lps, k_true))
+    info = info or ScanInfo()
+    near = reordered_grid(Lattice((slices, rows, columns), ijk_to_lps, k_true))
+    grid = near = replace(near, from_feet=bool(info.dicom_files))
     check_spacing(near.canonical)
     low, high = float(voxels_kji.min()), float(voxels_kji.max())
     check_values(near.reorder(voxels_kji), near.canonical, low, high)
@@ -80,11 +83,13 @@ def ct_from_array(
         hu = grid.from_input(_as_hu(voxels_kji, in_range), AIR_HU)
     else:
         hu = _as_hu(grid.reorder(voxels_kji), in_range)
-    lattice = grid.canonical
-    across_mm, down_mm = np.linalg.norm(lattice.ijk_to_lps[:3, :2], axis=0).tolist()
-    positions_mm = lattice.centre_line(0) @ slice_normal(lattice)
+    lattice, axis = grid.canonical, measuring_axis(grid.canonical)
+    across, down = lattice.ijk_to_lps[:3, :2].T
+    across_mm = float(np.linalg.norm(np.cross(across, axis)))
+    down_mm = float(np.cross(across / across_mm, down) @ axis)
+    positions_mm = lattice.centre_line(0) @ axis
     notes = (*warnings, *_gap_warnings(grid.stored), *_tilt_warnings(near, grid))
-    return CT(hu, (down_mm, across_mm), positions_mm, grid, info or ScanInfo(), notes)
+    return CT(hu, (down_mm, across_mm), positions_mm, grid, info, notes)
 
 
 def _as_hu(voxels: np.ndarray, in_range: bool) -> np.ndarray:
@@ -107,11 +112,13 @@ def _gap_warnings(stored: Lattice) -> list[str]:
 
 
 def _tilt_warnings(near: Grid, grid: Grid) -> list[str]:
-    tilt = tilt_degrees(near.canonical)
+    tilt = tilt_degrees(slice_normal(near.canonical))
     if tilt <= MAX_TILT_DEGREES:
         return []
     if grid.resampled:
         return [f"The slices are tilted by {tilt:.1f} degrees, and were resampled to true axial slices."]
+    if tilt_degrees(measuring_axis(grid.canonical)) <= MAX_TILT_DEGREES:
+        return [f"The slices are tilted by {tilt:.1f} degrees and too few to resample; areas are corrected for it."]
     return [
         f"The slices are tilted by {tilt:.1f} degrees and too few to resample; areas are those in the tilted plane, "
         f"about {1 / np.cos(np.radians(tilt)) - 1:.1%} larger than axial ones."

@@ -20,6 +20,7 @@ class Grid:
     flips: tuple[bool, ...]  # whether it runs the other way
     resampled: bool  # if not, canonical voxels are the stored ones in another order
     whole_slices: range  # canonical slices that cross all of the body; a tilted scan's end slices do not
+    from_feet: bool = False  # K counts from the feet whichever way the slices are stored, as for DICOM
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -68,12 +69,12 @@ class Grid:
         count = self.shape[self.axes[0]]
         if not 0 <= stored_index < count:
             raise RefusedInput(f"The scan has no slice {stored_index}; choose one from 0 to {count - 1}.")
-        return self.slice_at(self.stored.centre_line(self.axes[0])[stored_index])
+        return self.slice_at(self._counted_centres()[stored_index])
 
     def stored_index(self, canonical_slice: int) -> int:
         """K for a canonical slice: the stored slice whose centre is nearest to it."""
         normal = np.cross(*self.canonical.ijk_to_lps[:3, :2].T)
-        offsets = self.stored.centre_line(self.axes[0]) - self.slice_centre(canonical_slice)
+        offsets = self._counted_centres() - self.slice_centre(canonical_slice)
         return int(np.abs(offsets @ normal).argmin())
 
     def slice_at(self, point_lps: Iterable[float]) -> int:
@@ -93,5 +94,9 @@ class Grid:
         if canonical_slice not in self.whole_slices:
             low, high = sorted(self.stored_index(self.whole_slices[end]) for end in (0, -1))
             raise RefusedInput(
-                f"The scan is tilted and holds only part of the body at this level; choose a slice from {low} to {high}."
+                f"The scan is tilted and holds only part of the body here; choose a slice from {low} to {high}."
             )
+
+    def _counted_centres(self) -> np.ndarray:
+        centres = self.stored.centre_line(self.axes[0])
+        return centres[::-1] if self.from_feet and self.flips[0] else centres

@@ -9,6 +9,7 @@ MAX_VOXELS = 2**31  # 8,192 slices of 512 x 512, or 2,048 of 1,024 x 1,024
 MAX_AXIS_VOXELS = 20_000
 MAX_FILES = 100_000
 MAX_UNZIPPED_BYTES = 32 * 2**30
+MAX_INFLATED_BYTES = 2**29  # of one file in DICOM's deflated encoding, which has to be unpacked in memory
 
 
 def check_size(shape: Sequence[int]) -> None:

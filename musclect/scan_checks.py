@@ -52,8 +52,8 @@ def check_values(voxels: np.ndarray, canonical: Lattice, low: float, high: float
     strides = np.maximum(1, _SAMPLE_MM // pixel_mm).astype(int)
     slices = np.unique(np.linspace(0, len(voxels) - 1, _SAMPLED_SLICES).round().astype(int))
     sample = voxels[:, :: strides[0], :: strides[1]][slices].astype(np.float32)
-    # In HU, fat, lung and air always outnumber the densest bone. Padding at -1024 or below proves nothing.
-    if _count(sample, 850, 1150) > max(0.02 * sample.size, _count(sample, -1023, -100)):
+    # In HU, fat and lung outnumber the densest bone. Values near -1000 prove nothing: they may be padding.
+    if _count(sample, 850, 1150) > max(0.02 * sample.size, _count(sample, -900, -100)):
         raise RefusedInput(
             "Much of the image lies near 1000, so it is not in Hounsfield units (as when an offset of 1024 is left "
             f"in); {_EXPORT_AGAIN} with its rescale applied."

@@ -7,7 +7,7 @@ and drops the shear of a scan with gantry tilt.
 import gzip
 import zlib
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def read_nifti(path: Path) -> tuple[np.ndarray, np.ndarray]:
                 raise RefusedInput(f"{path} holds several volumes or colours; save the one CT volume on its own.")
             check_size(sizes[:3])
             ijk_to_lps = _matrix(header, path)
-            voxels = np.empty(sizes[2::-1], byte_order + _DATATYPES[header["datatype"]])
+            voxels = np.empty(sizes[2::-1], byte_order + _DATATYPES[header["datatype"]])  # reserved, not yet used
             file.seek(max(int(header["vox_offset"]), header.nbytes))
             raw = voxels.reshape(-1).view(np.uint8)
             for start in range(0, raw.size, _CHUNK_BYTES):
@@ -51,7 +51,7 @@ def read_nifti(path: Path) -> tuple[np.ndarray, np.ndarray]:
 
 def _read_header(file: IO[bytes] | gzip.GzipFile) -> tuple[Any, str]:
     start = file.read(4)
-    byte_order = "<" if start[:2] != b"\0\0" else ">"
+    byte_order: Literal["<", ">"] = "<" if start[:2] != b"\0\0" else ">"
     size = int(np.frombuffer(start.ljust(4), byte_order + "i4")[0])
     if size not in _LAYOUTS:
         raise ValueError("no NIfTI header")

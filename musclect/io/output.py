@@ -29,9 +29,9 @@ def output_folder(directory: PathLike, inputs: Iterable[PathLike | None] = ()) -
     `measurements.json` is the first to go and the last to come.
     """
     folder = Path(directory).resolve()
-    if folder.is_file():
+    if os.path.isfile(folder):  # noqa: PTH113 (Path.is_file raises for a forbidden or overlong path)
         raise RefusedInput(f"{folder} is a file; give a folder for the results.")
-    with staging_folder(folder if folder.exists() else folder.parent, folder) as staging:
+    with staging_folder(folder if os.path.lexists(folder) else folder.parent, folder) as staging:
         yield staging
         for record in list(staging.rglob(f"*{RECORD}")):
             record.unlink()

@@ -17,10 +17,13 @@ def read_ct(path: str | os.PathLike[str], series: str | int | None = None) -> CT
     path = Path(path).absolute()
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a forbidden or overlong path)
         raise RefusedInput(f"{path} does not exist or cannot be reached; check the path.")
-    if path.is_file() and is_image_file(path):
-        image = read_image_file(path)
-        return ct_from_array(image.voxels, image.ijk_to_lps, ScanInfo(source=path))
+    try:
+        if path.is_file() and is_image_file(path):
+            image = read_image_file(path)
+            return ct_from_array(image.voxels, image.ijk_to_lps, ScanInfo(source=path))
 
-    from musclect.io.dicom.study import read_dicom  # pydicom is slow to import
+        from musclect.io.dicom.study import read_dicom  # pydicom is slow to import
 
-    return read_dicom(path, series)
+        return read_dicom(path, series)
+    except MemoryError as error:
+        raise RefusedInput(f"{path} does not fit in this computer's memory; crop it or use thicker slices.") from error

@@ -40,7 +40,8 @@ _RULES: tuple[tuple[str, Callable[[Stack, float], float]], ...] = (
 
 def choose(stacks: list[Stack], series: str | int | None) -> tuple[Stack, str | None]:
     """The stack, and a sentence on the choice if the rule had to make one."""
-    left = stacks if series is None else [stack for stack in stacks if str(series).strip().lower() in _names(stack)]
+    wanted = "" if series is None else str(series).strip().lower()
+    left = [stack for stack in stacks if not wanted or wanted in _names(stack)]
     if not left:
         raise RefusedInput(f"There is no CT series {str(series)!r}; choose one of: {_listed(stacks, stacks)}.")
     reasons = []

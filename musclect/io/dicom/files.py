@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import sys
 import tempfile
 import threading
@@ -66,20 +67,20 @@ class Opener(contextlib.ExitStack):
     @contextlib.contextmanager
     def as_path(self, file: SourceFile) -> Iterator[str]:
         """A name by which ITK can open the file. On Linux a zip's entry gets none on disk, so a kill leaves no copy."""
-        if file.member is None:
+        if file.member is None and str(file.path).isprintable():  # ITK crashes on a name that is not Unicode
             yield str(file.path)
             return
         with self.open(file) as stream:
-            content = stream.read()
-        if sys.platform == "linux":
-            with tempfile.TemporaryFile() as nameless:
-                nameless.write(content)
-                nameless.flush()
-                yield f"/proc/self/fd/{nameless.fileno()}"
-        else:
-            with tempfile.TemporaryDirectory(prefix="musclect-") as folder:
-                Path(folder, "slice").write_bytes(content)
-                yield str(Path(folder, "slice"))
+            if sys.platform == "linux":
+                with tempfile.TemporaryFile() as nameless:
+                    shutil.copyfileobj(stream, nameless)
+                    nameless.flush()
+                    yield f"/proc/self/fd/{nameless.fileno()}"
+            else:
+                with tempfile.TemporaryDirectory(prefix="musclect-") as folder:
+                    with Path(folder, "slice").open("wb") as copy:
+                        shutil.copyfileobj(stream, copy)
+                    yield str(Path(folder, "slice"))
 
     def _entry(self, path: Path, member: str) -> IO[bytes]:
         with self._lock:

@@ -18,7 +18,7 @@ _NO_AGENT = re.compile(r"no|none|n/?a|0|nativ\w*|non?[- ]?contrast|without.*", r
 
 def read_datasets(files: Iterable[SourceFile]) -> list[pydicom.Dataset]:
     """The full header of each distinct file, as for the references of a DICOM SEG. Files may be in a zip."""
-    datasets = []
+    datasets: list[pydicom.Dataset] = []
     with Opener() as opener, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for file in dict.fromkeys(files):

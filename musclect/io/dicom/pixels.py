@@ -1,7 +1,11 @@
 """Decodes DICOM images to Hounsfield units."""
 
 import itertools
+import os
+import struct
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from pydicom.uid import UID, ExplicitVRBigEndian
@@ -9,9 +13,11 @@ from pydicom.uid import UID, ExplicitVRBigEndian
 from musclect.ct import AIR_HU, MAX_HU
 from musclect.errors import RefusedInput
 from musclect.io.dicom.files import Opener
-from musclect.io.dicom.header import Header
+from musclect.io.dicom.header import DEFLATED, Header
 from musclect.limits import check_size
 
+_ITEM, _END_OF_ITEMS = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0"
+_MOST_THREADS = 8
 _DENSEST_HU = 3071  # the top of the 12-bit scale
 
 
@@ -22,12 +28,17 @@ def read_hu(images: Sequence[Header]) -> np.ndarray:
     whole = all(part.is_integer() for image in images for part in image.rescale)
     hu = np.empty(shape, np.int16 if whole else np.float32)
     by_file = sorted(zip(images, hu, strict=True), key=lambda pair: (str(pair[0].file), pair[0].frame))
-    with Opener() as opener:
-        for _, group in itertools.groupby(by_file, lambda pair: pair[0].file):
-            frames, planes = zip(*group, strict=True)
-            decode = _decompressed if frames[0].pixel_offset is None else _uncompressed
-            for image, plane, stored in zip(frames, planes, decode(frames, opener), strict=True):
-                _rescale(stored, image, plane)
+    files = [list(group) for _, group in itertools.groupby(by_file, lambda pair: pair[0].file)]
+
+    def fill(group: list[tuple[Header, np.ndarray]]) -> None:
+        frames = [image for image, _ in group]
+        decode = _decompressed if frames[0].pixel_bytes is None else _uncompressed
+        for (image, plane), stored in zip(group, decode(frames, opener), strict=True):
+            _rescale(stored, image, plane)
+
+    with Opener() as opener, ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        fill(files[0])  # ITK sets itself up on first use, which must not happen in two threads
+        list(pool.map(fill, files[1:]))
     return hu
 
 
@@ -38,7 +49,7 @@ def _rescale(stored: np.ndarray, image: Header, out: np.ndarray) -> None:
         values *= slope
     values += intercept
     padding = image.number("PixelPaddingValue", np.nan)
-    if padding * slope + intercept > _DENSEST_HU:  # low padding is clipped, and a value among the tissues is an error
+    if padding * slope + intercept >= _DENSEST_HU:  # low padding is clipped, and a value among the tissues is an error
         values[stored == padding] = AIR_HU
     np.clip(values, AIR_HU, MAX_HU, out=values)
     out[:] = values
@@ -52,9 +63,11 @@ def _uncompressed(frames: Sequence[Header], opener: Opener) -> Iterator[np.ndarr
     order = ">" if first.transfer_syntax == ExplicitVRBigEndian else "<"
     dtype = np.dtype(f"{order}{'i' if first.number('PixelRepresentation') else 'u'}{bits // 8}")
     size, unused = first.shape[0] * first.shape[1] * dtype.itemsize, bits - int(first.number("BitsStored", bits))
+    if first.pixel_bytes != size * max(1, first.number("NumberOfFrames")):
+        raise _undecodable(first)
     with opener.open(first.file) as stream:
         for image in frames:
-            stream.seek((image.pixel_offset or 0) + image.frame * size)
+            stream.seek(image.pixel_offset + image.frame * size)
             content = stream.read(size)
             if len(content) < size:
                 raise EOFError
@@ -70,6 +83,8 @@ def _decompressed(frames: Sequence[Header], opener: Opener) -> Iterator[np.ndarr
     check_size((int(first.number("NumberOfFrames", 1)), *first.shape))
     try:
         with opener.as_path(first.file) as path:
+            if first.transfer_syntax != DEFLATED and not _has_all_fragments(path, first):
+                raise _undecodable(first)
             image = sitk.ReadImage(path, imageIO="GDCMImageIO")
     except RuntimeError as error:
         raise _undecodable(first) from error
@@ -79,7 +94,19 @@ def _decompressed(frames: Sequence[Header], opener: Opener) -> Iterator[np.ndarr
     # ITK has applied the first frame's rescale to all of them.
     slope, intercept = (first.first_frame or first).rescale
     for frame in frames:
-        yield np.rint((decoded[frame.frame] - intercept) / slope)
+        yield np.rint((decoded[frame.frame] - np.float32(intercept)) / np.float32(slope))
+
+
+def _has_all_fragments(path: str, image: Header) -> bool:
+    """ITK can spend many seconds on a file that was cut short."""
+    with Path(path).open("rb") as file:
+        file.seek(image.pixel_offset)
+        while len(item := file.read(8)) == 8:
+            tag, length = struct.unpack("<4sI", item)
+            if tag != _ITEM:
+                return tag == _END_OF_ITEMS
+            file.seek(length, os.SEEK_CUR)
+    return False
 
 
 def _undecodable(image: Header) -> RefusedInput:

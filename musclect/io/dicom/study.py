@@ -18,6 +18,7 @@ from musclect.io.dicom.header import Header, read_headers
 from musclect.io.dicom.info import describe
 from musclect.io.dicom.pixels import read_hu
 from musclect.io.dicom.stacks import Stack, find_stacks, why_unusable
+from musclect.limits import MAX_INFLATED_BYTES
 
 _MAX_SIDEWAYS_MM = 2.0
 _ALWAYS_LOSSY = {f"1.2.840.10008.1.2.4.{number}" for number in (50, 51, 53, 55, 81)}
@@ -51,16 +52,24 @@ def group_by_study(images: Iterable[Header]) -> dict[str, list[Header]]:
 def read_study(images: Sequence[Header], series: str | int | None = None, source: Path | None = None) -> CT:
     """Read one series, or one phase of it, from the headers of a patient's files."""
     damaged, images = [image for image in images if image.damaged], [image for image in images if not image.damaged]
-    patients = {image.text("PatientID") or image.text("PatientName") for image in images} - {""}
-    if len(patients) > 1:
-        raise RefusedInput(
-            f"The input holds {len(patients)} patients; give one patient's files, or use musclect batch."
-        )
+    patients = max(len(_distinct(images, keyword)) for keyword in ("PatientID", "PatientName"))
+    if patients > 1:
+        raise RefusedInput(f"The input holds {patients} patients; give one patient's files, or use musclect batch.")
     causes = [why_unusable(image) for image in images]
     stacks = find_stacks(image for image, cause in zip(images, causes, strict=True) if cause is None)
     if not stacks:
         raise _cut_short(damaged[0]) if damaged else RefusedInput(Counter(causes).most_common(1)[0][0])
     stack, choice = choose(stacks, series)
+    if (
+        series is None
+        and len(stacks) > 3
+        and len(stack.slices) == 1
+        and not np.ptp([s.origins[0] for s in stacks], 0).any()
+    ):
+        raise RefusedInput(
+            "All images have the same position, as in bolus tracking or when positions were erased; "
+            f"use the original series, or take one image with --series {selector(stack, stacks)}."
+        )
     _check_complete(stack, damaged, {image.text("SeriesInstanceUID") for image in images})
     ijk_to_lps, k_true = _geometry(stack)
     info = replace(
@@ -72,9 +81,17 @@ def read_study(images: Sequence[Header], series: str | int | None = None, source
         series_choice=choice,
     )
     warnings = [choice] if choice else []
+    if (studies := len({other.first.text("StudyInstanceUID") for other in stacks})) > 1:
+        warnings.append(f"The input holds {studies} studies; the one of {info.study_date or 'unknown date'} was read.")
+    if len(stack.slices) == 1 and info.slice_thickness_mm is None:
+        warnings.append("The slice has no stated thickness; areas are right, and a volume takes it as 1 mm.")
     if any(_is_lossy(image) for image in stack.slices):
         warnings.append("The images were compressed with loss, which changes HU; use the originals if they exist.")
     return ct_from_array(read_hu(stack.slices), ijk_to_lps, info, k_true=k_true, warnings=warnings)
+
+
+def _distinct(images: Sequence[Header], keyword: str) -> set[str]:
+    return {text.replace("^", " ").strip().casefold() for text in {image.text(keyword) for image in images}} - {""}
 
 
 def _folder(image: Header) -> Path:
@@ -86,6 +103,10 @@ def _is_lossy(image: Header) -> bool:
 
 
 def _cut_short(image: Header) -> RefusedInput:
+    if image.too_large:
+        return RefusedInput(
+            f"{image.file} inflates to more than {MAX_INFLATED_BYTES >> 20} MiB; export it uncompressed."
+        )
     return RefusedInput(f"{image.file} is cut short, damaged or unreadable; copy or export the series again.")
 
 
