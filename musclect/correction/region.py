@@ -48,8 +48,9 @@ def stroked_region(
     """The `candidates` that change along with the `stroke`, which lies among them. `barred` ones never do."""
     likeness = look.likeness()
     openness = ndimage.uniform_filter(likeness * candidates, _window(NARROW_MM, spacing_mm))
-    half_width_mm = _half_width_mm(openness > SOLID_SHARE, stroke, spacing_mm)
-    view_axis = int(np.ptp(np.argwhere(stroke), axis=0).argmin()) if stroke.ndim == 3 else -1
+    solid = openness > SOLID_SHARE
+    half_width_mm = _half_width_mm(solid, stroke, spacing_mm)
+    view_axis = _view_axis(solid, stroke, spacing_mm) if stroke.ndim == 3 else -1
     likeness, openness, deviation, stroke = (a[candidates] for a in (likeness, openness, look.deviation, stroke))
     trust = 1.0 if probability is None else _trust(probability[candidates])
 
@@ -80,6 +81,14 @@ def _half_width_mm(solid: np.ndarray, stroke: np.ndarray, spacing_mm: np.ndarray
     solid.flat[0] = False  # the transform needs at least one voxel to measure to
     depths_mm = ndimage.distance_transform_edt(solid, spacing_mm)[stroke & solid]
     return float(np.percentile(depths_mm, 60)) if len(depths_mm) else 0.0
+
+
+def _view_axis(solid: np.ndarray, stroke: np.ndarray, spacing_mm: np.ndarray) -> int:
+    """The axis on which the stroke is flat. A straight one is flat on two; then the structure's longer way wins."""
+    points = np.argwhere(stroke)
+    k, j, i = points[len(points) // 2]
+    length_mm = spacing_mm * [solid[:, j, i].sum(), solid[k, :, i].sum(), solid[k, j, :].sum()]
+    return int(np.lexsort((-length_mm, np.ptp(points, axis=0)))[0])
 
 
 def _trust(probability: np.ndarray) -> np.ndarray:
