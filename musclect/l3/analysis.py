@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from musclect.ct import CT
-from musclect.errors import RefusedInput
+from musclect.level.finding import check_slice, find_l3
 from musclect.measure.flags import DOUBT_LIMIT, UNCERTAIN_MASK
 from musclect.measure.patient import Patient
 from musclect.networks.predictor import load_predictor
@@ -23,19 +23,23 @@ def analyze_l3(
     model: Path | str | None = None,
     device: str = "auto",
 ) -> L3Result:
-    """Measure muscle and fat on slice `slice_index`, which counts from 0 along the input's head-foot axis as stored."""
+    """Measure muscle and fat at mid-L3, or on slice `slice_index` (from 0 along the head-foot axis as stored)."""
     patient = Patient.of_scan(ct.info, height_m, weight_kg, sex)
     predictor = load_predictor("l3", model, device)
     if slice_index is None and len(ct.hu) > 1:
-        raise RefusedInput(f"The scan has {len(ct.hu)} slices; say which one lies at L3.")
-    index = ct.grid.canonical_index(slice_index or 0)
-    segmentation = segment_slice(predictor, ct.hu[index], ct.pixel_mm)
+        level = find_l3(ct)
+    else:
+        level = check_slice(ct, ct.grid.canonical_index(slice_index or 0))
+    index, pose = level.canonical_slice, level.pose
+    segmentation = segment_slice(predictor, pose.upright(ct.hu[index : index + 1])[0], pose.pixel_mm(ct.pixel_mm))
     return L3Result(
         ct=ct,
-        labels=segmentation.labels,
+        labels=pose.restore(segmentation.labels),
         canonical_slice=index,
+        level_confidence=level.confidence,
+        lumbar=level.lumbar,
         patient=patient,
         model_version=predictor.model.version,
         tissues=tissues_given_by(predictor.settings.outputs),
-        warnings=(UNCERTAIN_MASK,) if segmentation.doubt > DOUBT_LIMIT else (),
+        warnings=level.warnings + ((UNCERTAIN_MASK,) if segmentation.doubt > DOUBT_LIMIT else ()),
     )

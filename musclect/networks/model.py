@@ -14,6 +14,7 @@ import torch
 from musclect.errors import RefusedInput
 
 from .fcn import FCN
+from .level_net import LevelNet
 from .settings import CLASS_COUNTS, Settings
 from .unet import UNet3D
 from .windows import Window
@@ -26,13 +27,13 @@ MAX_UNPACKED_BYTES = 2 * 1024**3  # The paper's VGG-16, our largest network, tak
 @dataclass(frozen=True, eq=False)
 class Model:
     settings: Settings
-    network: FCN | UNet3D
+    network: FCN | UNet3D | LevelNet
     version: str = "untrained"
     """The file's name and the start of its SHA-256, so that a result names exactly the weights that gave it."""
 
     @classmethod
     def untrained(cls, settings: Settings) -> "Model":
-        family = FCN if settings.job == "l3" else UNet3D
+        family = {"l3": FCN, "surface": UNet3D, "level": LevelNet}[settings.job]
         return cls(settings, family(len(settings.windows), CLASS_COUNTS[settings.outputs], **settings.network))
 
     def save(self, path: Path, half_precision: bool = False) -> None:
@@ -60,7 +61,7 @@ class Model:
             raise
         except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, RuntimeError) as error:
             raise RefusedInput(
-                f"{path.name} is damaged or is not a MuscleCT model. Choose an .npz file that MuscleCT's training wrote."
+                f"{path.name} is damaged or is not a MuscleCT model. Choose an .npz file that training wrote."
             ) from error
         return cls(settings, network, f"{path.stem}-{hashlib.sha256(content).hexdigest()[:8]}")
 

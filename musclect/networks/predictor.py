@@ -49,6 +49,11 @@ class Predictor:
         torch.cuda.empty_cache()
         return Predictor(self.model, torch.device("cpu"))(hu)
 
+    @torch.inference_mode()
+    def slice_logits(self, hu: torch.Tensor) -> torch.Tensor:
+        """A row of logits for each slice, from a model that judges slices whole."""
+        return self._network(to_channels(hu.to(self.device), self.settings.windows, self.dtype)).float().cpu()
+
     def _logits(self, hu: torch.Tensor) -> torch.Tensor:
         network, (depth, height, width) = self.model.network, hu.shape
         hu = functional.pad(hu, (0, -width % network.size_multiple, 0, -height % network.size_multiple), value=AIR_HU)

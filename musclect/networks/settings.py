@@ -1,20 +1,23 @@
 """What a model file says about itself, and the two presets of each job."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from musclect.compartments import Compartment
 
 from .windows import Window
 
-Job = Literal["l3", "surface"]
-Outputs = Literal["compartments", "lee", "mask"]
+Job = Literal["l3", "surface", "level"]
+Outputs = Literal["compartments", "lee", "mask", "level"]
 
 MUSCLE_CHANNEL = len(Compartment)
 """After the compartments comes one logit for muscle tissue. It answers only for voxels in the muscle HU range, so
 its edge can run through the fat beside a muscle and leave the exact border to the full-resolution HU."""
 
-CLASS_COUNTS: dict[Outputs, int] = {"compartments": MUSCLE_CHANNEL + 1, "lee": 3, "mask": 1}
+LEVEL_HEADS = (59, 2, 6)
+"""The level model's logits: the level along the body, the phase within a vertebra, and how the slice lies."""
+
+CLASS_COUNTS: dict[Outputs, int] = {"compartments": MUSCLE_CHANNEL + 1, "lee": 3, "mask": 1, "level": sum(LEVEL_HEADS)}
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Settings:
 
     `outputs` is "compartments", Lee's Background, Muscle and Inside, or Kamiya's single "mask". Slices are cropped
     to the body and resampled to `pixel_mm`, or resized whole to `matrix` by nearest neighbour, or left as they are.
+    The level model sees a square of `matrix` pixels of `pixel_mm` around the body's centre.
     `network` holds the arguments of the job's network class.
     """
 
@@ -36,8 +40,10 @@ class Settings:
     patch_gap_mm: float | None = None
 
     def __post_init__(self) -> None:
-        if self.job not in ("l3", "surface") or self.outputs not in CLASS_COUNTS:
+        if self.job not in get_args(Job) or self.outputs not in CLASS_COUNTS:
             raise ValueError("Unknown job or outputs.")
+        if (self.job == "level") != (self.outputs == "level"):
+            raise ValueError("The outputs are not those of the job.")
         if not 0.1 <= (1 if self.pixel_mm is None else self.pixel_mm) <= 20 or not 1 <= self.patch_depth <= 1024:
             raise ValueError("The pixel size or the patch depth is out of range.")
         if self.matrix is not None and not 8 <= self.matrix <= 2048:

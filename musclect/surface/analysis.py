@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from musclect.ct import CT
+from musclect.level.survey import Survey
 from musclect.measure.flags import DOUBT_LIMIT, UNCERTAIN_MASK
 from musclect.networks.predictor import load_predictor
 from musclect.networks.tissue_map import tissues_given_by
@@ -16,12 +17,15 @@ def segment_surface(
 ) -> SurfaceResult:
     """Segment every skeletal muscle outside the body cavity, and the fat. `progress` gets the fraction done."""
     predictor = load_predictor("surface", model, device)
-    segmentation = segment_volume(predictor, ct.hu, ct.pixel_mm, ct.positions_mm, progress)
+    pose = Survey.of(ct).pose
+    segmentation = segment_volume(
+        predictor, pose.upright(ct.hu), pose.pixel_mm(ct.pixel_mm), pose.positions_mm(ct.positions_mm), progress
+    )
     return SurfaceResult(
         ct=ct,
-        labels=segmentation.labels,
-        unsure_share=segmentation.unsure_share,
+        labels=pose.restore(segmentation.labels),
+        unsure_share=pose.ordered(segmentation.unsure_share),
         model_version=predictor.model.version,
         tissues=tissues_given_by(predictor.settings.outputs),
-        warnings=(UNCERTAIN_MASK,) if segmentation.doubt > DOUBT_LIMIT else (),
+        warnings=pose.warnings + ((UNCERTAIN_MASK,) if segmentation.doubt > DOUBT_LIMIT else ()),
     )
