@@ -28,7 +28,9 @@ def beside_trunk(compartments: np.ndarray, pixel_mm: float) -> np.ndarray:
             distance = ndimage.distance_transform_edt(cores != arm)
             core_rim = (distance > 0) & (distance < 1.5)
             layer = np.median(ndimage.distance_transform_edt(compartments != Compartment.OUTSIDE)[core_rim])
-            body &= (distance > 1.2 * layer + 1) | trunk
+            # The opening takes the slivers of the arm's fat that would cling to the trunk.
+            rest = ndimage.binary_opening(body & (distance > 1.2 * layer + 1), iterations=round(5 / pixel_mm))
+            body &= rest | trunk | (distance > 1.2 * layer + 20 / pixel_mm)
     parts, _ = ndimage.label(body)
     apart = (parts != parts[trunk][0]) & (compartments != Compartment.OUTSIDE)
     # The network's muscle reaches a little beyond its compartments, so the air around an arm goes with it.

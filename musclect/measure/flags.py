@@ -19,9 +19,9 @@ UNCERTAIN_MASK = "The network is unsure of much of the muscle's border; check th
 
 @lru_cache(maxsize=4)
 def _rims(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Flat indices of the picture's frame, of the reconstruction circle's rim, and of a ring just beyond it."""
+    """Flat indices of lines just inside the picture's frame, just inside the reconstruction circle, and beyond it."""
     down, across = np.ogrid[:rows, :columns]
-    frame = (down == 0) | (down == rows - 1) | (across == 0) | (across == columns - 1)
+    frame = np.minimum(np.minimum(down, rows - 1 - down), np.minimum(across, columns - 1 - across)) == 2
     depth = (1 - np.hypot((down + 0.5) / rows * 2 - 1, (across + 0.5) / columns * 2 - 1)) * min(rows, columns) / 2
     return np.flatnonzero(frame), np.flatnonzero(abs(depth - 2.5) < 0.5), np.flatnonzero(abs(depth + 2.5) < 0.5)
 

@@ -11,7 +11,7 @@ from musclect.measure.tissues import MUSCLE, TISSUES
 from musclect.result import PREVIEW, Result
 
 AREA_TABLE, AREA_PLOT = "areas.csv", "areas.png"
-MUSCLE_KG_L, FAT_KG_L = 1.04, 0.92  # The usual densities of skeletal muscle and adipose tissue (ICRP 23).
+MUSCLE_KG_L, FAT_KG_L = 1.06, 0.92  # Mendez and Keys 1960; Farvid et al. 2005
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -14,7 +14,7 @@ from .store import Scan, scans
 def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
     """Two rules too fine to draw: neither the blurred edge of the skin nor what surrounds bowel gas is fat."""
     refined = compartments.copy()
-    skin_edge = ndimage.binary_dilation((compartments == Compartment.OUTSIDE) | (hu < -600), iterations=2)
+    skin_edge = ndimage.binary_dilation(hu < -600, iterations=2)
     refined[skin_edge & (compartments == Compartment.SUBCUTANEOUS) & (hu < -29) & (hu > -600)] = Compartment.OUTSIDE
     abdomen = compartments == Compartment.ABDOMEN
     gas = abdomen & (ndimage.uniform_filter(hu, 2) < -230)

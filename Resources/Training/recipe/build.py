@@ -1,0 +1,70 @@
+"""Rebuild the shipped segmentation models from the labels: python -m recipe.build [l3] [surface]
+
+A 2D network first learns every region. Fine-tuned toward the lumbar spine, it is the L3 model. Its predictions also
+fill the slices between the labelled ones, for the 3D network. A stopped run resumes.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from musclect.networks.device import choose_device
+from musclect.networks.imagenet import start_from_imagenet
+from musclect.networks.model import Model
+from musclect.networks.settings import PRESETS
+from musclect.training.case import Case
+from musclect.training.loop import Schedule, fit
+from musclect.training.sampling import RandomCrops
+
+from .cases import slice_cases, volume_cases
+from .drafts import write_drafts
+from .store import REGIONS, WORK
+
+TOWARD_LUMBAR = dict.fromkeys(REGIONS, 0.08) | {"lumbar": 1.0, "abdomen": 0.25, "pelvis": 0.2}
+
+
+def _trained(name: str, start: Callable[[], tuple[Model, list[Case]]], schedule: Schedule) -> Path:
+    path = WORK / "models" / f"{name}.npz"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        torch.manual_seed(schedule.seed)
+        model, cases = start()
+        batches, checkpoint = RandomCrops(cases, model.settings), path.with_suffix(".checkpoint")
+        with tqdm(desc=name, total=schedule.epochs, unit="epoch") as bar:
+            for losses in fit(model, batches, schedule, checkpoint, choose_device("auto")):
+                bar.set_postfix(loss=losses[-1], refresh=False)
+                bar.update(len(losses) - bar.n)
+        model.save(path, half_precision=True)
+    return path
+
+
+def all_regions() -> Path:
+    def start() -> tuple[Model, list[Case]]:
+        model = Model.untrained(PRESETS["l3", "default"])
+        start_from_imagenet(model.network, "compact")  # type: ignore[arg-type]
+        return model, slice_cases({"lumbar": 1.5, "pelvis": 1.5, "head_neck": 2, "chest": 0.6, "thigh": 0.6})
+
+    return _trained("all_regions", start, Schedule(epochs=55, steps_per_epoch=100, rate=2e-3))
+
+
+def l3() -> Path:
+    def start() -> tuple[Model, list[Case]]:
+        return Model.load(all_regions()), slice_cases(TOWARD_LUMBAR)
+
+    return _trained("l3", start, Schedule(epochs=60, steps_per_epoch=100, rate=1e-3, seed=1))
+
+
+def surface() -> Path:
+    def start() -> tuple[Model, list[Case]]:
+        write_drafts(all_regions())
+        return Model.untrained(PRESETS["surface", "default"]), volume_cases()
+
+    return _trained("surface", start, Schedule(epochs=150, steps_per_epoch=100, rate=5e-3))
+
+
+if __name__ == "__main__":
+    for job in sys.argv[1:] or ["l3", "surface"]:
+        print({"all_regions": all_regions, "l3": l3, "surface": surface}[job]())
