@@ -1,0 +1,66 @@
+"""The three slice views, on Slicer's real slice logic, and a picture of what one shows."""
+
+import numpy as np
+import slicer
+import vtk
+from PySide6 import QtCore
+from vtk.util.numpy_support import vtk_to_numpy
+
+VIEW_SIZE = (480, 400)
+
+
+class qSlicerLayoutManager(QtCore.QObject):
+    def __init__(self, scene, application_logic):
+        super().__init__()
+        self._application_logic = application_logic
+        for name, orientation in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal")):
+            logic = slicer.vtkMRMLSliceLogic()
+            logic.SetMRMLApplicationLogic(application_logic)
+            logic.SetMRMLScene(scene)
+            application_logic.GetSliceLogics().AddItem(logic)
+            node = logic.AddSliceNode(name)
+            node.SetDefaultOrientation(orientation)
+            node.SetOrientation(orientation)
+            logic.ResizeSliceNode(*VIEW_SIZE)
+
+    def mrmlSliceLogics(self):
+        return self._application_logic.GetSliceLogics()
+
+    def resetThreeDViews(self):
+        """The host has no 3D view, so there is no camera to reset."""
+
+
+def slice_logic(name="Red"):
+    return slicer.app.applicationLogic().GetSliceLogicByLayoutName(name)
+
+
+def render_slice(name="Red"):
+    """The view with its segments, as RGB rows from the top."""
+    logic = slice_logic(name)
+    logic.ResizeSliceNode(*VIEW_SIZE)
+    window, renderer, interactor = vtk.vtkRenderWindow(), vtk.vtkRenderer(), vtk.vtkRenderWindowInteractor()
+    window.SetOffScreenRendering(True)
+    window.SetSize(*VIEW_SIZE)
+    window.AddRenderer(renderer)
+    interactor.SetRenderWindow(window)
+    renderer.GetActiveCamera().ParallelProjectionOn()
+    factory = slicer.vtkMRMLSliceViewDisplayableManagerFactory.GetInstance()
+    factory.SetMRMLApplicationLogic(slicer.app.applicationLogic())
+    if not factory.IsDisplayableManagerRegistered("vtkMRMLSegmentationsDisplayableManager2D"):
+        factory.RegisterDisplayableManager("vtkMRMLSegmentationsDisplayableManager2D")
+    managers = slicer.vtkMRMLDisplayableManagerGroup()
+    managers.Initialize(factory, renderer)
+    managers.SetMRMLDisplayableNode(logic.GetSliceNode())
+    mapper, actor = vtk.vtkImageMapper(), vtk.vtkActor2D()
+    mapper.SetColorWindow(255)
+    mapper.SetColorLevel(127.5)
+    mapper.SetInputConnection(logic.GetImageDataConnection())
+    actor.SetMapper(mapper)
+    actor.GetProperty().SetDisplayLocationToBackground()
+    renderer.AddViewProp(actor)
+    window.Render()
+    grab = vtk.vtkWindowToImageFilter()
+    grab.SetInput(window)
+    grab.ReadFrontBufferOff()
+    grab.Update()
+    return np.flipud(vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(*VIEW_SIZE[::-1], 3)).copy()

@@ -1,0 +1,104 @@
+"""Stand-ins for the CTK and qMRML widgets that the product uses. Add a class here and `ctk` or `slicer` offers it."""
+
+import slicer
+from PySide6 import QtCore, QtWidgets
+
+_dialogs = []
+
+
+def take_dialogs():
+    """The text of each message box since the last call."""
+    texts, _dialogs[:] = list(_dialogs), []
+    return texts
+
+
+def stored(name, default):
+    """A writable property that only keeps its value."""
+    return property(lambda self: vars(self).get(name, default), lambda self, value: vars(self).update({name: value}))
+
+
+class ctkCollapsibleButton(QtWidgets.QGroupBox):
+    contentsCollapsed = QtCore.Signal(bool)
+    text = property(QtWidgets.QGroupBox.title, QtWidgets.QGroupBox.setTitle)
+
+    @property
+    def collapsed(self):
+        return self.isFlat()
+
+    @collapsed.setter
+    def collapsed(self, collapsed):
+        self.setFlat(collapsed)
+        self.setMaximumHeight(self.fontMetrics().height() + 6 if collapsed else 16777215)
+        self.contentsCollapsed.emit(collapsed)
+
+
+class ctkPathLineEdit(QtWidgets.QLineEdit):
+    Files, Dirs, Readable = 0x002, 0x001, 0x010
+    filters = stored("filters", 0)
+    nameFilters = stored("nameFilters", ())
+    currentPath = property(QtWidgets.QLineEdit.text, QtWidgets.QLineEdit.setText)
+
+
+class ctkMessageBox(QtWidgets.QMessageBox):
+    def exec_(self):
+        _dialogs.append(self.text())
+        return self.StandardButton.Ok
+
+
+class qMRMLWidget(QtWidgets.QWidget):
+    pass
+
+
+class qMRMLNodeComboBox(QtWidgets.QComboBox):
+    currentNodeChanged = QtCore.Signal(object)
+    nodeActivated = QtCore.Signal(object)
+    nodeTypes = stored("nodeTypes", ())
+    showChildNodeTypes = stored("showChildNodeTypes", True)
+    noneEnabled = stored("noneEnabled", False)
+    addEnabled = stored("addEnabled", True)
+    removeEnabled = stored("removeEnabled", True)
+    renameEnabled = stored("renameEnabled", False)
+
+    def __init__(self, parent=None):
+        super().__init__(parent)
+        self._scene, self._current, self._nodes, self._attributes, self._observers = None, None, [], {}, []
+        self.activated.connect(lambda index: self.choose(self._nodes[index]))
+
+    def choose(self, node):
+        """As the user does; only tests can reach this."""
+        self.setCurrentNode(node)
+        self.nodeActivated.emit(node)
+
+    def addAttribute(self, node_type, name, value=None):
+        self._attributes[name] = value
+
+    def setMRMLScene(self, scene):
+        for tag in self._observers:
+            self._scene.RemoveObserver(tag)
+        events = (slicer.vtkMRMLScene.NodeAddedEvent, slicer.vtkMRMLScene.NodeRemovedEvent) if scene else ()
+        self._scene, self._observers = scene, [scene.AddObserver(event, self._refresh) for event in events]
+        self._refresh()
+
+    def currentNode(self):
+        return self._current
+
+    def setCurrentNode(self, node):
+        self._refresh(wanted=[node])
+
+    def _offers(self, node):
+        is_type = node.IsA if self.showChildNodeTypes else node.GetClassName().__eq__
+        has_attributes = all(node.GetAttribute(name) == value for name, value in self._attributes.items())
+        return any(map(is_type, self.nodeTypes)) and has_attributes and not node.GetHideFromEditors()
+
+    def _refresh(self, *event, wanted=None):
+        nodes = filter(self._offers, self._scene.GetNodes()) if self._scene else ()
+        self._nodes = [None] * self.noneEnabled + list(nodes)
+        self.clear()
+        self.addItems([node.GetName() if node else "None" for node in self._nodes])
+        # Like any combo box, it moves to another entry when the current one goes, and takes the first that comes.
+        choices = wanted or [self._current, *self._nodes[-1:]]
+        current = next((node for node in choices if node in self._nodes), None)
+        self.setCurrentIndex(self._nodes.index(current) if current in self._nodes else -1)
+        if current is not self._current:
+            self._current = current
+            self.currentNodeChanged.emit(current)
