@@ -1,0 +1,42 @@
+"""The Slicer module for muscle and fat areas at the third lumbar vertebra."""
+
+import sys
+from pathlib import Path
+from typing import Any, ClassVar
+
+from slicer.ScriptedLoadableModule import ScriptedLoadableModule
+
+# An installed extension has the shared packages beside this file; a checkout has them one folder up.
+_ROOT = Path(__file__).resolve().parents[1]
+if (_ROOT / "MuscleCTLib").is_dir() and str(_ROOT) not in sys.path:
+    sys.path.insert(0, str(_ROOT))
+
+from L3MuscleCSALib.Logic import L3MuscleCSALogic  # noqa: E402
+from L3MuscleCSALib.Widget import L3MuscleCSAWidget  # noqa: E402
+
+from MuscleCTLib import SelfTest  # noqa: E402
+
+__all__ = ["L3MuscleCSA", "L3MuscleCSALogic", "L3MuscleCSATest", "L3MuscleCSAWidget"]
+
+
+class L3MuscleCSA(ScriptedLoadableModule):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        parent.title = "L3 Muscle Area"
+        parent.categories = ["Segmentation"]
+        parent.dependencies = ["Segmentations", "Terminologies", "Tables"]
+        parent.contributors = ["MuscleCT contributors"]
+        parent.helpText = (
+            "Measures skeletal muscle and fat on one CT slice. Choose a volume, scroll the axial view to the middle "
+            "of L3, and click Segment. The numbers follow your corrections in the Segment Editor. "
+            "For research, not for diagnosis. Nothing leaves this computer."
+        )
+        parent.acknowledgementText = (
+            "The method follows Lee et al. 2017. The shipped model was trained on model-labelled scans from "
+            "The Cancer Imaging Archive (Clark et al., J Digit Imaging 2013;26:1045)."
+        )
+
+
+class L3MuscleCSATest(SelfTest.SegmentationSelfTest):
+    logicClass = L3MuscleCSALogic
+    options: ClassVar[dict[str, Any]] = {"slice_index": 3}

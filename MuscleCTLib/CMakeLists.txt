@@ -1,0 +1,1 @@
+musclect_add_package(MuscleCTLib)

@@ -1,0 +1,63 @@
+"""A progress bar and a Cancel button for a job in the worker."""
+
+from collections.abc import Callable
+
+import qt
+
+from .Controls import plainLabel, reportingErrors
+from .Worker import Job
+
+WAIT_SECONDS = 0.005  # Between two turns of the event loop; short enough to go unnoticed.
+
+
+class JobMonitor:
+    def __init__(self, form: qt.QFormLayout, onBusyChanged: Callable[[], None]) -> None:
+        self.job: Job | None = None
+        self._onBusyChanged = onBusyChanged
+        self._onDone: Callable[[], None] | None = None
+        self.progressBar = qt.QProgressBar()
+        self.cancelButton = qt.QPushButton("Cancel")
+        self.cancelButton.connect("clicked()", self.cancel)
+        self.statusLabel = plainLabel()
+        self._row = qt.QWidget()
+        layout = qt.QHBoxLayout(self._row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.progressBar)
+        layout.addWidget(self.cancelButton)
+        form.addRow(self._row)
+        form.addRow(self.statusLabel)
+        self._row.visible = False
+        self._timer = qt.QTimer(self._row)
+        self._timer.connect("timeout()", self._poll)
+
+    def watch(self, job: Job, status: str, onDone: Callable[[], None]) -> None:
+        """Call `onDone` when the job ends, unless it is cancelled here. What `onDone` raises is shown to the user."""
+        self.job, self._onDone = job, onDone
+        self.statusLabel.text = status
+        self.progressBar.setRange(0, 0)
+        self._row.visible = True
+        self._timer.start(0)
+        self._onBusyChanged()
+
+    def cancel(self, status: str = "Cancelled.") -> None:
+        if self.job:
+            self.job.cancel()
+            self._release(status)
+
+    def _poll(self) -> None:
+        if not (self.job and (onDone := self._onDone)):
+            return
+        if self.job.poll(WAIT_SECONDS):
+            self._release("")
+            with reportingErrors(self.statusLabel):
+                onDone()
+        elif self.job.fraction is not None:
+            self.progressBar.setRange(0, 100)
+            self.progressBar.value = round(100 * self.job.fraction)
+
+    def _release(self, status: str) -> None:
+        self._timer.stop()
+        self.job = self._onDone = None
+        self._row.visible = False
+        self.statusLabel.text = status
+        self._onBusyChanged()

@@ -1,0 +1,109 @@
+"""Chooses one of the module's segmentations, and keeps its numbers true while it is edited."""
+
+from collections.abc import Callable
+from typing import Any
+
+import qt
+import slicer
+
+from .Controls import nodeSelector, plainLabel, reportingErrors
+from .Record import MODULE_ATTRIBUTE
+from .SegmentationLogic import SegmentationLogic
+
+PAUSE_MS = 400  # After the last stroke, so that painting is not held up.
+_EDITS = (
+    slicer.vtkSegmentation.SourceRepresentationModified,
+    slicer.vtkSegmentation.SegmentAdded,
+    slicer.vtkSegmentation.SegmentRemoved,
+)
+
+
+class ResultsSection(slicer.util.VTKObservationMixin):
+    """Other sections append to `listeners`, which are called whenever `node` or `result` has changed."""
+
+    def __init__(self, form: qt.QFormLayout, logic: SegmentationLogic[Any]) -> None:
+        super().__init__()
+        self.form = form
+        self.node: slicer.vtkMRMLSegmentationNode = None
+        self.result: Any = None
+        self.listeners: list[Callable[[], None]] = []
+        self._logic = logic
+        self.selector = nodeSelector("vtkMRMLSegmentationNode")
+        self.selector.noneEnabled = True
+        self.selector.renameEnabled = True
+        self.selector.addAttribute("vtkMRMLSegmentationNode", MODULE_ATTRIBUTE, logic.moduleName)
+        self.selector.toolTip = "Each click on Segment adds a result. Earlier ones keep their corrections."
+        self.selector.setMRMLScene(slicer.mrmlScene)
+        self.selector.connect("currentNodeChanged(vtkMRMLNode*)", self._onSelected)
+        self.table = qt.QTableWidget(0, 3)
+        self.table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+        self.table.setVerticalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
+        self.table.horizontalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
+        self.table.verticalHeader().hide()
+        self.warningsLabel = plainLabel()
+        form.addRow("Segmentation:", self.selector)
+        form.addRow(self.warningsLabel)
+        form.addRow(self.table)
+        self._timer = qt.QTimer(self.table)
+        self._timer.setSingleShot(True)
+        self._timer.connect("timeout()", self.measure)
+        self._fillTable()
+
+    def select(self, node: slicer.vtkMRMLSegmentationNode | None, result: Any = None) -> None:
+        """`result` saves measuring a node that has just been made."""
+        self.selector.setCurrentNode(node)
+        if result is not None:
+            self._timer.stop()
+            self._show(result)
+
+    def measure(self) -> None:
+        self._timer.stop()
+        result = None
+        with reportingErrors(self.warningsLabel, dialog=False):
+            if self.node:
+                result = self._logic.resultOf(self.node)
+                self._logic.updateTables(self.node, result)
+        self._show(result)
+
+    def cleanup(self) -> None:
+        self._timer.stop()
+        self.removeObservers()
+
+    def _onSelected(self, node: slicer.vtkMRMLSegmentationNode | None) -> None:
+        if node is self.node:
+            return
+        if self._timer.isActive() and self.result and slicer.mrmlScene.IsNodePresent(self.node):
+            self.measure()  # The last stroke must reach the table of the node that is being left.
+        self.removeObservers()
+        self.node = node
+        self.warningsLabel.text = ""
+        self._show(None)
+        if node:
+            for event in _EDITS:
+                self.addObserver(node, event, self._onEdited)
+            self._timer.start(0)  # Not at once: a node that is being loaded is not complete yet.
+
+    def _onEdited(self, caller: Any, event: str) -> None:
+        self._timer.start(PAUSE_MS)
+
+    def _show(self, result: Any) -> None:
+        self.result = result
+        if result:
+            self.warningsLabel.text = "\n".join(f"Warning: {text}" for text in result.measurements["warnings"])
+        self._fillTable()
+        for listener in self.listeners:
+            listener()
+
+    def _fillTable(self) -> None:
+        rows = self._logic.rows(self.result) if self.result else []
+        self.table.rowCount = len(rows)
+        for index, row in enumerate(rows):
+            for column, text in enumerate((row.name, row.text, row.unit)):
+                self.table.setItem(index, column, qt.QTableWidgetItem(text))
+            self.table.item(index, 1).setTextAlignment(qt.Qt.AlignRight | qt.Qt.AlignVCenter)
+        self.table.resizeRowsToContents()
+        self.table.setFixedHeight(self.table.verticalHeader().length() + 2 * self.table.frameWidth)
+        self.table.visible = bool(rows)
+        self.warningsLabel.visible = bool(self.warningsLabel.text)

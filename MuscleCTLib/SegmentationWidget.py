@@ -1,0 +1,129 @@
+"""The panel that both modules share: choose a volume, click Segment, read the results."""
+
+from typing import Any, ClassVar
+
+import ctk
+import qt
+import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
+
+from . import Views
+from .Controls import addSection, nodeSelector, reportingErrors
+from .Dependencies import ensureTorch, hasTorch
+from .JobMonitor import JobMonitor
+from .Record import volumeOf
+from .ResultsSection import ResultsSection
+from .Scan import Scan
+from .SegmentationLogic import Run, SegmentationLogic
+from .Segments import loadTerminology
+
+
+class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
+    """A module names its logic class, and extends `setupInputs`, `setupSections` and `options`."""
+
+    logicClass: ClassVar[type[SegmentationLogic[Any]]]
+
+    def setup(self) -> None:
+        super().setup()
+        loadTerminology()
+        self._run: Run | None = None
+        self.logic = self.logicClass()
+        form = addSection(self.layout, "Segment")
+        self.setupInputs(form)
+        self.segmentButton = qt.QPushButton("Segment")
+        self.segmentButton.connect("clicked()", self.onSegment)
+        form.addRow(self.segmentButton)
+        self.monitor = JobMonitor(form, self._onBusyChanged)
+        self.results = ResultsSection(addSection(self.layout, "Results"), self.logic)
+        self.results.selector.connect("nodeActivated(vtkMRMLNode*)", self._onResultChosen)
+        self.results.listeners.append(self._followResult)
+        self.setupSections()
+        self._setupAdvanced(addSection(self.layout, "Advanced", collapsed=True))
+        self.layout.addStretch(1)
+        self.volumeSelector.connect("currentNodeChanged(vtkMRMLNode*)", self.onVolumeChanged)
+        self.volumeSelector.connect("nodeActivated(vtkMRMLNode*)", self._onVolumeChosen)
+        self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.NodeRemovedEvent, self._onNodeRemoved)
+        self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.EndImportEvent, self._onSceneLoaded)
+        self.onVolumeChanged()
+
+    def setupInputs(self, form: qt.QFormLayout) -> None:
+        self.volumeSelector = nodeSelector("vtkMRMLScalarVolumeNode")
+        self.volumeSelector.setMRMLScene(slicer.mrmlScene)
+        form.addRow("CT volume:", self.volumeSelector)
+
+    def setupSections(self) -> None:
+        """Add what comes below the results, with `addSection(self.layout, title)`."""
+
+    def options(self, scan: Scan) -> dict[str, Any]:
+        """The keywords for the engine's analysis."""
+        return {"model": self.modelPathEdit.currentPath or None, "device": self.deviceBox.currentData}
+
+    def enter(self) -> None:
+        if hasTorch():
+            self.logic.worker.start()  # It loads torch while the user finds the slice.
+
+    def exit(self) -> None:
+        """A job goes on while the user is in another module."""
+
+    def cleanup(self) -> None:
+        self.monitor.cancel()
+        self.results.cleanup()
+        self.removeObservers()
+        self.logic.worker.stop()
+
+    def onSegment(self) -> None:
+        with reportingErrors(self.monitor.statusLabel):
+            ensureTorch()
+            scan = Scan.of(self.volumeSelector.currentNode())
+            self._run = run = self.logic.start(scan, **self.options(scan))
+            self.monitor.watch(run.job, "Segmenting...", lambda: self.onSegmented(run.scan, self.logic.finish(run)))
+
+    def onSegmented(self, scan: Scan, result: Any) -> None:
+        node = self.logic.addResult(scan.volumeNode, result)
+        self.results.select(node, result)
+        self._onResultChosen()
+
+    def onVolumeChanged(self) -> None:
+        """Numbers of one scan must never stand under the name of another."""
+        candidates = self.logic.segmentationsOf(self.volumeSelector.currentNode())
+        if self.results.node not in candidates:
+            self.results.select(candidates[-1] if candidates else None)
+        self._onBusyChanged()
+
+    def _setupAdvanced(self, form: qt.QFormLayout) -> None:
+        self.modelPathEdit = ctk.ctkPathLineEdit()
+        self.modelPathEdit.filters = ctk.ctkPathLineEdit.Files
+        self.modelPathEdit.nameFilters = ["MuscleCT model (*.npz)"]
+        self.modelPathEdit.toolTip = "A model that you trained. Leave it empty for the shipped one."
+        self.deviceBox = qt.QComboBox()
+        for text, device in (("GPU if there is one", "auto"), ("CPU", "cpu"), ("GPU", "cuda")):
+            self.deviceBox.addItem(text, device)
+        form.addRow("Model file:", self.modelPathEdit)
+        form.addRow("Run on:", self.deviceBox)
+
+    def _followResult(self) -> None:
+        if self.results.result:
+            self.volumeSelector.setCurrentNode(volumeOf(self.results.node))
+
+    def _onResultChosen(self) -> None:
+        Views.showOnly(self.results.node)
+        if self.results.node and (volumeNode := volumeOf(self.results.node)):
+            Views.showVolume(volumeNode)
+
+    def _onVolumeChosen(self, volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> None:
+        if volumeNode:
+            Views.showVolume(volumeNode)
+            Views.showOnly(self.results.node)
+
+    def _onBusyChanged(self) -> None:
+        if self.monitor.job is None:
+            self._run = None
+        self.volumeSelector.enabled = self._run is None
+        self.segmentButton.enabled = self._run is None and self.volumeSelector.currentNode() is not None
+
+    def _onNodeRemoved(self, scene: slicer.vtkMRMLScene, event: str) -> None:
+        if self._run and not self._run.scan.isInScene:
+            self.monitor.cancel("Cancelled, since the volume is no longer in the scene.")
+
+    def _onSceneLoaded(self, scene: slicer.vtkMRMLScene, event: str) -> None:
+        qt.QTimer.singleShot(0, lambda: self.onVolumeChanged())  # The selectors may hear of the scene after we do.

@@ -1,0 +1,143 @@
+"""Runs one job at a time in a child process that stays warm. It needs no Qt, so scripts use it too."""
+
+import contextlib
+import functools
+import logging
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from typing import IO, Any
+
+from musclect.errors import RefusedInput
+
+from . import WorkerMain
+
+Replies = queue.SimpleQueue[tuple[str, Any]]
+
+
+class JobFailed(RuntimeError):
+    """The job ended without a result, and not because of its input. The message is one sentence for the user."""
+
+
+class Job:
+    def __init__(self, worker: "Worker", replies: Replies) -> None:
+        self.fraction: float | None = None
+        self._worker, self._replies = worker, replies
+        self._outcome: tuple[str, Any] | None = None
+
+    @property
+    def done(self) -> bool:
+        return self._outcome is not None
+
+    def poll(self, waitSeconds: float | None = 0) -> bool:
+        """Whether the job has ended. Waiting lets the pipes' threads run, which Slicer's idle event loop does not."""
+        with contextlib.suppress(queue.Empty):
+            while not self.done:
+                kind, value = self._replies.get(timeout=waitSeconds)
+                if kind == "progress":
+                    self.fraction = value
+                    waitSeconds = waitSeconds and 0
+                else:
+                    self._outcome = kind, value
+                if kind == "died":
+                    self._worker.stop()
+        return self.done
+
+    def result(self) -> Any:
+        """Wait for what the job returns."""
+        self.poll(None)
+        match self._outcome:
+            case "done", value:
+                return value
+            case "refused", message:
+                raise RefusedInput(message)
+            case "failed", (summary, trace):
+                logging.error(trace)
+                raise JobFailed(f"The job failed ({summary}); the error log has the details.")
+            case "cancelled", _:
+                raise JobFailed("The job was cancelled.")
+        raise JobFailed("The background process stopped, perhaps for lack of memory; free some and try again.")
+
+    def cancel(self) -> None:
+        if not self.done:
+            self._outcome = "cancelled", None
+            self._worker.stop()
+
+
+class Worker:
+    def __init__(self, preload: tuple[str, ...] = ()) -> None:
+        """`preload` names modules that the process imports while it waits for its first job."""
+        self.process: subprocess.Popen[bytes] | None = None
+        self._preload = preload
+        self._job: Job | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None and not self._job.done
+
+    def start(self) -> None:
+        if self.busy or (self.process and self.process.poll() is None):
+            return
+        self.stop()
+        self.process = subprocess.Popen(
+            [sys.executable, WorkerMain.__file__, *self._preload],  # In Slicer, sys.executable is PythonSlicer.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._replies: Replies = queue.SimpleQueue()
+        threading.Thread(target=_readReplies, args=(self.process.stdout, self._replies), daemon=True).start()
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Job:
+        """Call `function` in the child, which imports it by name. Arrays are sent from where they lie, uncopied."""
+        if self.busy:
+            raise RefusedInput("MuscleCT is busy with another job; wait for it or cancel it.")
+        buffers: list[pickle.PickleBuffer] = []
+        call = pickle.dumps(functools.partial(function, *arguments, **keywords), 5, buffer_callback=buffers.append)
+        self.start()
+        assert self.process
+        threading.Thread(target=_writeRequest, args=(self.process.stdin, call, buffers), daemon=True).start()
+        self._job = Job(self, self._replies)
+        return self._job
+
+    def stop(self) -> None:
+        """End the process and its job. The next job starts a new one."""
+        process, self.process = self.process, None
+        job, self._job = self._job, None
+        if job:
+            job.cancel()
+        if process and process.stdin:
+            process.kill()
+            process.wait()
+            with contextlib.suppress(OSError):
+                process.stdin.close()
+
+
+@functools.cache
+def sharedWorker() -> Worker:
+    """The one that both modules segment with, so that torch is loaded once."""
+    return Worker(preload=("musclect.l3.analysis", "musclect.surface.analysis"))
+
+
+def _writeRequest(pipe: IO[bytes], call: bytes, buffers: list[pickle.PickleBuffer]) -> None:
+    views = [buffer.raw() for buffer in buffers]
+    with contextlib.suppress(OSError, ValueError):  # The reader reports a dead process.
+        pipe.writelines([pickle.dumps((call, [view.nbytes for view in views])), *views])
+        pipe.flush()
+
+
+def _readReplies(pipe: IO[bytes], replies: Replies) -> None:
+    try:
+        with pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+            for line in pipe:
+                if line.endswith(WorkerMain.GREETING):
+                    break
+                logging.warning("MuscleCT worker: %s", line.decode(errors="replace").rstrip())
+            while True:
+                replies.put(pickle.load(pipe))
+    finally:
+        replies.put(("died", None))

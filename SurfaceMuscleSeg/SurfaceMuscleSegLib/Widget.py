@@ -1,0 +1,53 @@
+"""The whole-body panel: the shared one, with the plot and the 3D view."""
+
+import qt
+import slicer
+
+from musclect.measure.tissues import MUSCLE
+from MuscleCTLib.SegmentationWidget import SegmentationWidget
+from MuscleCTLib.Segments import tissuesOf
+
+from .Logic import SurfaceMuscleSegLogic
+
+
+class SurfaceMuscleSegWidget(SegmentationWidget):
+    logicClass = SurfaceMuscleSegLogic
+    logic: SurfaceMuscleSegLogic
+
+    def setupSections(self) -> None:
+        self.plotButton = qt.QPushButton("Show area profile")
+        self.plotButton.toolTip = "Plot each tissue's area from feet to head."
+        self.plotButton.connect("clicked()", self.onShowPlot)
+        self.show3DButton = qt.QPushButton("Show 3D")
+        self.show3DButton.checkable = True
+        self.show3DButton.toolTip = "Show the muscle's surface. Editing is faster while this is off."
+        self.show3DButton.connect("clicked(bool)", self.onShow3D)
+        row = qt.QHBoxLayout()
+        row.addWidget(self.plotButton)
+        row.addWidget(self.show3DButton)
+        self.results.form.addRow(row)
+        self.results.listeners.append(self._updateButtons)
+        self._updateButtons()
+        super().setupSections()
+
+    def onShowPlot(self) -> None:
+        self.logic.updateTables(self.results.node, self.results.result)  # The user may have deleted the chart.
+        slicer.modules.plots.logic().ShowChartInLayout(self.logic.chartOf(self.results.node))
+
+    def onShow3D(self, shown: bool) -> None:
+        node = self.results.node
+        if not shown:
+            node.RemoveClosedSurfaceRepresentation()
+            return
+        for tissue in tissuesOf(node):
+            # The fat under the skin would hide all the rest.
+            node.GetDisplayNode().SetSegmentVisibility3D(tissue.key, tissue == MUSCLE)
+        with slicer.util.WaitCursor():
+            node.CreateClosedSurfaceRepresentation()
+        slicer.util.resetThreeDViews()
+
+    def _updateButtons(self) -> None:
+        hasResult = self.results.result is not None
+        surfaces = slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName()
+        self.plotButton.enabled = self.show3DButton.enabled = hasResult
+        self.show3DButton.checked = hasResult and self.results.node.GetSegmentation().ContainsRepresentation(surfaces)

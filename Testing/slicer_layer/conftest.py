@@ -1,0 +1,48 @@
+"""One host, and one warm worker, for all tests. Import MuscleCTLib inside a test: it needs the started host."""
+
+from pathlib import Path
+
+import pytest
+import slicer
+from host import application, faults, user, widgets
+
+from musclect.synthetic import synthetic_ct
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def modules(tmp_path_factory):
+    manager = application.start([ROOT / "L3MuscleCSA", ROOT / "SurfaceMuscleSeg"], tmp_path_factory.mktemp("slicer"))
+    yield manager
+    manager.unload()
+
+
+@pytest.fixture(autouse=True)
+def a_clean_application(modules):
+    """Fails a test on an error that Slicer would only print, and on a dialog that the test did not take."""
+    yield
+    slicer.mrmlScene.Clear(0)
+    slicer.app.processEvents()
+    assert (faults.take(), widgets.take_dialogs()) == ([], [])
+
+
+@pytest.fixture
+def an_l3_panel(modules):
+    return modules.select("L3MuscleCSA")
+
+
+@pytest.fixture
+def a_surface_panel(modules):
+    return modules.select("SurfaceMuscleSeg")
+
+
+@pytest.fixture(scope="session")
+def a_ct():
+    """Slices at heights of 0, 5 ... 25 mm."""
+    return synthetic_ct(slices=6, pixel_mm=(2.0, 2.5))
+
+
+@pytest.fixture
+def a_volume_node(a_ct):
+    return user.add_volume(a_ct)

@@ -1,0 +1,58 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CMAKE = shutil.which("cmake", path=sysconfig.get_path("scripts")) or "cmake"
+RUN_INSTALLED = """
+import os, sys
+from host import application, faults
+folder, temporary = sys.argv[1:]
+sys.path.insert(0, folder)  # ahead of an editable installation of the checkout
+modules = application.start([folder], temporary)
+import slicer
+for name in ("L3MuscleCSA", "SurfaceMuscleSeg"):
+    modules.select(name)
+    getattr(slicer.modules, name + "Instance").runTest()
+modules.unload()
+assert not faults.take()
+assert slicer.modules.terminologies.logic().IsTerminologyContextLoaded("MuscleCT tissues")
+assert all(sys.modules[name].__file__.startswith(folder) for name in ("musclect", "MuscleCTLib", "L3MuscleCSALib"))
+assert not {"torch", "matplotlib"} & set(sys.modules), "Slicer's own process must stay light"
+"""
+
+
+@pytest.fixture(scope="module")
+def an_installation(tmp_path_factory):
+    build, prefix = tmp_path_factory.mktemp("build"), tmp_path_factory.mktemp("installed")
+    subprocess.run([CMAKE, "-S", ROOT, "-B", build, f"-DSlicer_DIR={ROOT / 'Testing/host'}"], check=True)
+    subprocess.run([CMAKE, "--install", build, "--prefix", prefix], check=True)
+    return prefix / "lib/Slicer-5.12/qt-scripted-modules"
+
+
+def test_every_file_is_installed(an_installation):
+    folders = {"musclect": "musclect", "MuscleCTLib": "MuscleCTLib", "L3MuscleCSA": ".", "SurfaceMuscleSeg": "."}
+    for source, target in folders.items():
+        for file in (ROOT / source).rglob("*.*"):
+            if file.suffix != ".pyc" and file.name not in ("CMakeLists.txt", "py.typed"):
+                assert (an_installation / target / file.relative_to(ROOT / source)).is_file()
+    icons = sorted(file.stem for file in (an_installation / "Resources/Icons").iterdir())
+    assert icons == sorted(file.stem for file in an_installation.glob("*.py"))
+
+
+def test_both_modules_segment_from_the_installed_tree_without_torch_in_slicers_process(an_installation, tmp_path):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "Testing")}
+    command = [sys.executable, "-c", RUN_INSTALLED, an_installation, tmp_path]
+    assert subprocess.run(command, cwd=tmp_path, env=environment).returncode == 0
+
+
+def test_the_index_entry_agrees_with_cmake():
+    entry, cmake = json.loads((ROOT / "MuscleCT.json").read_text()), (ROOT / "CMakeLists.txt").read_text()
+    assert f'set(repository "{entry["scm_url"].removesuffix(".git")}")' in cmake
+    assert f'set(EXTENSION_DEPENDS "{";".join(entry["build_dependencies"])}")' in cmake

@@ -1,0 +1,146 @@
+import json
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import slicer
+from host import user
+from host.application import wait_until
+from host.views import render_slice, slice_logic
+from host.widgets import take_dialogs
+
+from musclect.cli.main import main
+from musclect.measure.tissues import MUSCLE, TISSUES
+
+AREA, SMI = "Skeletal muscle area", "Skeletal muscle index"
+
+
+def test_the_button_gives_the_commands_numbers_and_mask_on_a_real_ct(an_l3_panel, real_data, tmp_path):
+    file = real_data / "ct/volumes/coad.nii"
+    assert main(["l3", str(file), "--slice", "36", "--height-m", "1.7", "--out", str(tmp_path / "out")]) == 0
+    expected = json.loads((tmp_path / "out/measurements.json").read_text())
+    volume = slicer.util.loadVolume(file)
+    user.scroll_to(sitk.ReadImage(file).TransformIndexToPhysicalPoint((0, 0, 36))[2] + 1)
+    an_l3_panel.patientFields.heightBox.value = 1.7
+
+    node = user.segment(an_l3_panel)
+
+    assert 60 < expected["muscle_area_cm2"] < 250
+    for key in ("slice_index", "muscle_mean_hu", "smi_cm2_m2", *(f"{tissue.key}_area_cm2" for tissue in TISSUES)):
+        assert an_l3_panel.results.result.measurements[key] == pytest.approx(expected[key], rel=1e-6)
+    assert user.shown_values(an_l3_panel)[AREA] == f"{expected['muscle_area_cm2']:.1f}"
+    assert node.GetNodeReference("MuscleCT.measurements").GetCellText(0, 1) == f"{expected['muscle_area_cm2']:.1f}"
+    labels = sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / "out/segmentation.seg.nrrd"))
+    assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(node, "muscle", volume), labels == MUSCLE.label)
+    red, green, _ = np.moveaxis(render_slice().astype(int), -1, 0)
+    assert (red - green > 60).mean() > 0.02
+
+
+def test_segments_are_named_coloured_and_coded_from_the_shipped_terminology(an_l3_panel, a_volume_node):
+    segmentation = user.segment(an_l3_panel).GetSegmentation()
+    terminologies = slicer.modules.terminologies.logic()
+    for tissue in TISSUES:
+        segment = segmentation.GetSegment(tissue.key)
+        assert segment.GetName() == tissue.name
+        assert np.multiply(segment.GetColor(), 255) == pytest.approx(tissue.colour)
+        entry, listed = slicer.vtkSlicerTerminologyEntry(), slicer.vtkSlicerTerminologyType()
+        assert terminologies.DeserializeTerminologyEntry(segment.GetTerminology(), entry)
+        assert entry.GetTypeObject().GetCodeValue() == tissue.code.value
+        assert terminologies.GetNumberOfTypesInTerminologyCategory(
+            entry.GetTerminologyContextName(), entry.GetCategoryObject()
+        ) == len({each.code for each in TISSUES})
+        if tissue.region:
+            regions = range(terminologies.GetNumberOfRegionsInRegionContext(entry.GetRegionContextName()))
+            assert any(
+                terminologies.GetNthRegionInRegionContext(entry.GetRegionContextName(), index, listed)
+                and listed.GetCodeValue() == tissue.region.value
+                for index in regions
+            )
+
+
+def test_a_second_click_leaves_corrections_alone(an_l3_panel, a_volume_node):
+    user.scroll_to(10)
+    first = user.segment(an_l3_panel)
+    whole = user.shown_values(an_l3_panel)
+    user.paint(first, a_volume_node, "muscle", np.s_[2, :, :80], "Remove")
+    wait_until(lambda: an_l3_panel.results.result.edited, timeout_s=20)
+    corrected = user.shown_values(an_l3_panel)
+    assert float(corrected[AREA]) == pytest.approx(float(whole[AREA]) / 2, rel=0.15)
+
+    second = user.segment(an_l3_panel)
+
+    assert user.shown_values(an_l3_panel) == whole
+    assert (first.GetDisplayVisibility(), second.GetDisplayVisibility()) == (0, 1)
+    user.choose(an_l3_panel.results.selector, first)
+    wait_until(lambda: an_l3_panel.results.result)
+    assert user.shown_values(an_l3_panel) == corrected
+    assert first.GetDisplayVisibility()
+
+
+@pytest.mark.parametrize("overlap", [False, True])
+def test_fat_that_is_painted_over_is_not_counted_as_muscle(an_l3_panel, a_volume_node, a_ct, overlap):
+    user.scroll_to(10)
+    node = user.segment(an_l3_panel)
+    user.paint(node, a_volume_node, "sat", np.s_[2])
+    user.paint(node, a_volume_node, "muscle", np.s_[2], overlap=overlap)
+    in_range = (a_ct.hu[2] >= -29) & (a_ct.hu[2] <= 150)
+    assert an_l3_panel.logic.resultOf(node).measurements["muscle_area_cm2"] == pytest.approx(in_range.sum() * 0.05)
+
+
+def test_a_saved_scene_brings_back_the_corrected_numbers(an_l3_panel, a_volume_node, tmp_path):
+    user.scroll_to(10)
+    user.paint(user.segment(an_l3_panel), a_volume_node, "muscle", np.s_[2, :, :80], "Remove")
+    an_l3_panel.patientFields.heightBox.value = 1.8
+    saved = user.shown_values(an_l3_panel)
+    assert float(saved[SMI]) == pytest.approx(float(saved[AREA]) / 1.8**2, abs=0.1)
+    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    slicer.mrmlScene.Clear(0)
+    assert user.shown_values(an_l3_panel) == {}
+
+    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+
+    wait_until(lambda: an_l3_panel.results.result, timeout_s=20)
+    assert user.shown_values(an_l3_panel) == saved
+    assert an_l3_panel.patientFields.heightBox.value == 1.8
+
+
+def test_another_volume_gets_neither_the_height_nor_the_numbers(an_l3_panel, a_volume_node, a_ct):
+    an_l3_panel.patientFields.heightBox.value = 1.8
+    user.segment(an_l3_panel)
+    assert SMI in user.shown_values(an_l3_panel)
+    user.choose(an_l3_panel.volumeSelector, user.add_volume(a_ct, "next patient"))
+    assert user.shown_values(an_l3_panel) == {}
+    user.segment(an_l3_panel)
+    assert SMI not in user.shown_values(an_l3_panel)
+
+
+def test_an_impossible_height_gives_no_index(an_l3_panel, a_volume_node):
+    an_l3_panel.patientFields.heightBox.value = 1.8
+    user.segment(an_l3_panel)
+    an_l3_panel.patientFields.heightBox.value = 0.18
+    assert "not possible" in an_l3_panel.monitor.statusLabel.text
+    assert SMI not in user.shown_values(an_l3_panel)
+
+
+def test_a_view_that_is_off_the_scan_or_on_another_is_refused(an_l3_panel, a_volume_node, a_ct):
+    user.scroll_to(500)
+    assert user.segment(an_l3_panel) is None
+    user.add_volume(a_ct, "shown, but not chosen")
+    assert user.segment(an_l3_panel) is None
+    off_the_scan, on_another = take_dialogs()
+    assert "above or below" in off_the_scan
+    assert "No axial view shows" in on_another
+
+
+def test_the_view_returns_to_the_slice_that_was_measured(an_l3_panel, a_volume_node):
+    user.scroll_to(16)
+    user.click(an_l3_panel.segmentButton)
+    user.scroll_to(0)
+    wait_until(lambda: an_l3_panel.results.result)
+    assert slice_logic().GetSliceOffset() == pytest.approx(15)
+
+
+def test_the_self_test_passes_and_leaves_the_scene_as_it_was(a_volume_node):
+    before = user.data_nodes()
+    slicer.modules.L3MuscleCSAInstance.runTest()
+    assert user.data_nodes() == before
