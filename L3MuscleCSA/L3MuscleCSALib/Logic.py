@@ -43,6 +43,7 @@ class L3MuscleCSALogic(SegmentationLogic[L3Result]):
             *fats,
             *(Row(f"{cut.abbreviation} cut-off, {cut.study.citation}", verdicts[values[cut.key]]) for cut in CUT_OFFS),
             Row("Slice", values["slice_index"], decimals=0),
+            Row("Confidence in the level", values["level_confidence"], decimals=2),
         ]
 
     def detailsOf(self, result: L3Result) -> dict[str, Any]:

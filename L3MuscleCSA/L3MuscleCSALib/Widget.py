@@ -7,12 +7,14 @@ import qt
 from musclect.l3.result import L3Result
 from musclect.measure.patient import Patient
 from MuscleCTLib import Views
-from MuscleCTLib.Controls import plainLabel, reportingErrors
+from MuscleCTLib.Controls import reportingErrors
 from MuscleCTLib.Scan import Scan
 from MuscleCTLib.SegmentationWidget import SegmentationWidget
 
 from .Logic import L3MuscleCSALogic
 from .PatientFields import PatientFields
+
+IN_VIEW, AUTOMATIC = "The one in the axial view", "Find L3 automatically"
 
 
 class L3MuscleCSAWidget(SegmentationWidget):
@@ -22,9 +24,10 @@ class L3MuscleCSAWidget(SegmentationWidget):
     def setupInputs(self, form: qt.QFormLayout) -> None:
         super().setupInputs(form)
         self.patientFields = PatientFields(form, self._onPatientEdited)
-        hint = plainLabel()
-        hint.text = "Scroll the axial view to the middle of L3, then click Segment."
-        form.addRow(hint)
+        self.sliceBox = qt.QComboBox()
+        self.sliceBox.addItems([IN_VIEW, AUTOMATIC])
+        self.sliceBox.toolTip = "Scroll the axial view to the middle of L3, or let MuscleCT find it."
+        form.addRow("Slice:", self.sliceBox)
 
     def setupSections(self) -> None:
         self._patientVolume = self._patientResult = None
@@ -34,7 +37,7 @@ class L3MuscleCSAWidget(SegmentationWidget):
     def options(self, scan: Scan) -> dict[str, Any]:
         patient = self.patientFields.read()
         return super().options(scan) | {
-            "slice_index": Views.viewedSliceIndex(scan),
+            "slice_index": Views.viewedSliceIndex(scan) if self.sliceBox.currentText == IN_VIEW else None,
             "height_m": patient.height_m,
             "weight_kg": patient.weight_kg,
             "sex": patient.sex,

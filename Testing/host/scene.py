@@ -38,6 +38,7 @@ def start_scene(folder):
         application_logic.SetModuleLogic(name, logic)
         logic.SetMRMLScene(scene)
     scene.AddObserver(scene.NodeAddedEvent, _add_to_subject_hierarchy)
+    scene.AddObserver(scene.NodeAboutToBeRemovedEvent, _remove_from_subject_hierarchy)
     return scene, application_logic, logics
 
 
@@ -48,6 +49,12 @@ def _add_to_subject_hierarchy(scene, event, node):
     ):
         hierarchy = scene.GetSubjectHierarchyNode()
         hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
+
+
+@vtk.calldata_type(vtk.VTK_OBJECT)
+def _remove_from_subject_hierarchy(scene, event, node):
+    if not scene.IsClosing() and (item := scene.GetSubjectHierarchyNode().GetItemByDataNode(node)):
+        scene.GetSubjectHierarchyNode().RemoveItem(item, False, False)
 
 
 def _empty_terminologies(folder):

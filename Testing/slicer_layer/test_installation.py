@@ -21,7 +21,7 @@ for name in ("L3MuscleCSA", "SurfaceMuscleSeg"):
     modules.select(name)
     getattr(slicer.modules, name + "Instance").runTest()
 modules.unload()
-assert not faults.take()
+assert not (found := faults.take()), found
 assert slicer.modules.terminologies.logic().IsTerminologyContextLoaded("MuscleCT tissues")
 assert all(sys.modules[name].__file__.startswith(folder) for name in ("musclect", "MuscleCTLib", "L3MuscleCSALib"))
 assert not {"torch", "matplotlib"} & set(sys.modules), "Slicer's own process must stay light"
