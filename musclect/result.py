@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from musclect.ct import CT
+from musclect.io.export_formats import Formats, chosen_formats
 from musclect.io.output import output_folder
 from musclect.measure.areas import Profile, profiles
 from musclect.measure.flags import image_flags
@@ -60,6 +61,7 @@ class Result(ABC):
             "slice_thickness_mm": info.slice_thickness_mm,
             "series_number": info.series_number,
             "series_description": info.series_description,
+            "series_choice": info.series_choice,
             "edited": self.edited,
             "warnings": [*self.ct.warnings, *self.warnings, *image_flags(self.labels, self.hu, self.ct.pixel_mm)],
             "model_version": self.model_version,
@@ -75,14 +77,18 @@ class Result(ABC):
         """The result for a user's labels of the same slab, held to the HU ranges again."""
         return replace(self, labels=apply_ranges(labels, self.hu), edited=True)
 
-    def write_files(self, folder: Path) -> None:
+    def write_files(self, folder: Path, formats: Formats = ()) -> None:
         from musclect.io.segmentation import write_segmentation
 
+        if formats := chosen_formats(formats):
+            from musclect.io.export import write_exports
+
+            write_exports(self, folder, formats)
         write_segmentation(folder / SEGMENTATION, self.stored_labels(), self.ct.grid)
         self._write_pictures(folder)
         (folder / MEASUREMENTS).write_text(json.dumps(self.measurements, indent=2, allow_nan=False) + "\n")
 
-    def save(self, directory: str | os.PathLike[str]) -> None:
-        """Write the segmentation, the measurements and the pictures, whole or not at all."""
+    def save(self, directory: str | os.PathLike[str], formats: Formats = ()) -> None:
+        """Write the segmentation, the measurements, the pictures and any exports, whole or not at all."""
         with output_folder(directory, self.ct.info.paths) as staging:
-            self.write_files(staging)
+            self.write_files(staging, formats)

@@ -1,8 +1,15 @@
 """Options and output that several commands share. Commands import the engine only once they run."""
 
 import argparse
+import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import musclect
+from musclect.io.export_formats import FILES, chosen_formats
+
+if TYPE_CHECKING:
+    from musclect.ct import CT
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +26,42 @@ def add_scan_options(parser: argparse.ArgumentParser) -> None:
     add_out(parser)
     add_model_options(parser)
     parser.add_argument("--series", help="a DICOM series' number, UID or description; add :2 for its second phase")
+    add_export(parser)
+
+
+def add_export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--export",
+        action="append",
+        default=[],
+        metavar="FORMATS",
+        help="also write any of html,csv,seg,sr (a report, a table row, DICOM SEG and SR), or all",
+    )
+
+
+def read_scan(options: argparse.Namespace, other_files: tuple[str, ...] = ()) -> "CT":
+    """The input, once it is clear that its results can be written. `other_files` are those of this job alone."""
+    from musclect.io.export import check_exportable
+    from musclect.result import MEASUREMENTS, PREVIEW, SEGMENTATION
+
+    exports = [FILES[name] for name in chosen_formats(options.export)]
+    check_out(options.out, (SEGMENTATION, MEASUREMENTS, PREVIEW, *other_files, *exports), options.input)
+    ct = musclect.read_ct(options.input, options.series)
+    check_exportable(ct, options.export)
+    return ct
+
+
+def check_out(folder: Path, names: tuple[str, ...], source: Path) -> None:
+    from musclect.io.output import check_output_folder
+    from musclect.io.staging import staging_folder
+
+    folder = folder.resolve()
+    nearest = next((path for path in (folder, *folder.parents) if os.path.lexists(path)), folder)
+    if os.path.isfile(nearest):  # noqa: PTH113 (Path.is_file raises for a forbidden path)
+        raise musclect.RefusedInput(f"{nearest} is a file; give a folder for the results.")
+    with staging_folder(nearest, folder) as trial:  # Only writing shows that it can be written.
+        (trial / folder.relative_to(nearest)).mkdir(parents=True, exist_ok=True)
+        check_output_folder(folder, names, [source])
 
 
 def print_summary(measurements: dict[str, Any], keys: tuple[str, ...], folder: Path) -> None:

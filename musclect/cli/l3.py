@@ -4,7 +4,7 @@ import argparse
 
 import musclect
 
-from .common import add_scan_options, print_summary
+from .common import add_scan_options, print_summary, read_scan
 
 SUMMARY = (
     "slice_index",
@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    ct = musclect.read_ct(options.input, options.series)
+    ct = read_scan(options)
     result = musclect.analyze_l3(
         ct,
         options.slice,
@@ -38,5 +38,5 @@ def run(options: argparse.Namespace) -> None:
         model=options.model,
         device=options.device,
     )
-    result.save(options.out)
+    result.save(options.out, options.export)
     print_summary(result.measurements, SUMMARY, options.out)

@@ -4,7 +4,7 @@ import argparse
 
 import musclect
 
-from .common import add_scan_options, print_summary
+from .common import add_scan_options, print_summary, read_scan
 
 SUMMARY = (
     "muscle_volume_cm3",
@@ -23,12 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    ct = musclect.read_ct(options.input, options.series)
+    from musclect.surface.result import AREA_PLOT, AREA_TABLE
+
+    ct = read_scan(options, (AREA_TABLE, AREA_PLOT))
     with tqdm(
         total=1, desc="Segmenting", bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None
     ) as bar:
         result = musclect.segment_surface(
             ct, model=options.model, device=options.device, progress=lambda done: bar.update(done - bar.n)
         )
-    result.save(options.out)
+    result.save(options.out, options.export)
     print_summary(result.measurements, SUMMARY, options.out)
