@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from musclect.errors import RefusedInput
 from musclect.version import VERSION
 
-from . import demo, l3, surface
+from . import batch, demo, l3, surface
 
-COMMANDS = (l3, surface, demo)
+COMMANDS = (l3, surface, batch, demo)
 REFUSED, INTERRUPTED = 2, 130
 
 

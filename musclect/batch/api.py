@@ -1,0 +1,145 @@
+"""A batch, as the command and the modules run it. Nothing here imports torch into the caller's process."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.result import Result
+
+from .cases import case_record, outcome, picture_checksum, restore_result, store_failure, store_result
+from .cluster import run_on_cluster
+from .layout import GALLERY, INDEX, TABLE, WORKBOOK, read_record
+from .local import run_locally, usable_cores
+from .measuring import set_aside
+from .planning import method_of, plan
+from .rows import cohort_rows
+from .tables import write_tables
+from .task import Cohort, Settings, Task
+
+PathLike = str | os.PathLike[str]
+JOBS = ("l3", "surface")
+CRASHED = "The process stopped on this scan, perhaps for lack of memory; free some, or export the scan again."
+_REFRESH_SECONDS = 30
+_SCANS_WORTH_A_PROCESS = 20
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: list[dict[str, Any]]  # as in cohort.csv
+    unmatched: list[str]  # the rows of the spreadsheet that match no scan
+    reused: int  # scans that an earlier run had finished
+
+
+def run_batch(
+    source: PathLike,
+    out: PathLike,
+    job: str = "l3",
+    *,
+    patients: PathLike | None = None,
+    model: PathLike | None = None,
+    device: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[float], None] = lambda fraction: None,
+) -> Summary:
+    """Measure the scans in the folder `source`, or those that the spreadsheet `source` lists. The same call resumes.
+
+    `patients` is a spreadsheet to join to a folder's scans. `progress` gets the fraction of the scans that is done.
+
+    >>> run_batch("scans", "results", patients="heights.xlsx").rows[0]["smi_cm2_m2"]
+    """
+    source, out = Path(source).resolve(), Path(out).resolve()
+    patients, model = (Path(path).resolve() if path else None for path in (patients, model))
+    _check(job, workers, out, {source, patients})
+    cohort = plan(source, patients, Settings(out, job, method_of(job, model), model and str(model), device))
+    tasks = [task for task in cohort.tasks if not _is_settled(task, cohort.settings)]
+    if tasks:
+        write_tables(cohort)  # what cannot be written is refused before the work
+    cohort.write()
+    reused, refreshed = len(cohort.tasks) - len(tasks), time.monotonic()
+    progress(reused / len(cohort.tasks))
+    with contextlib.closing(_run(tasks, cohort.settings, workers, scheduler)) as ended:
+        for done, _ in enumerate(ended, reused + 1):
+            progress(done / len(cohort.tasks))
+            if time.monotonic() - refreshed > _REFRESH_SECONDS:
+                with contextlib.suppress(RefusedInput):  # the user may have the table open
+                    write_tables(cohort)
+                refreshed = time.monotonic()
+    return Summary(write_tables(cohort), cohort.unmatched, reused)
+
+
+def cohort_job(out: PathLike) -> str:
+    return _cohort(out).settings.job
+
+
+def list_rows(out: PathLike) -> list[dict[str, Any]]:
+    """The table as it stands, even during a run. A row's `case` names it for `open_case` and `store_correction`."""
+    return cohort_rows(_cohort(out))
+
+
+def open_case(out: PathLike, case: str) -> tuple[CT, Result | None]:
+    """The scan and its result. A scan that failed or is pending has none, but may still be measured and stored."""
+    cohort = _cohort(out)
+    task = cohort.task(case)
+    ct, record = task.scan.read(task.entry.given.get("series")), outcome(task, cohort.settings)
+    return ct, restore_result(task, cohort.settings, record, ct) if "measurements" in record else None
+
+
+def store_correction(out: PathLike, case: str, result: Result) -> list[dict[str, Any]]:
+    """Make `result` the case's own, for this and later runs. Returns the rows of the refreshed tables."""
+    cohort = _cohort(out)
+    task, settings = cohort.task(case), cohort.settings
+    record, picture = outcome(task, settings), picture_checksum(result.ct)
+    expected = record.get("picture") or picture_checksum(task.scan.read(task.entry.given.get("series")))
+    if picture != expected or ("muscle_area_cm2" in result.measurements) != (settings.job == "l3"):
+        raise RefusedInput(f"This is no {settings.job} result of {task.scan.name}; open the case from its row.")
+    if "measurements" not in record and case_record(task, settings).get("corrected"):
+        set_aside(task, settings)  # the user could not see that correction
+    store_result(task, settings, result, corrected=True)
+    return write_tables(cohort)
+
+
+def _cohort(out: PathLike) -> Cohort:
+    return Cohort.read(Path(out).resolve())
+
+
+def _check(job: str, workers: int | None, out: Path, inputs: set[Path | None]) -> None:
+    if job not in JOBS or (workers is not None and workers < 1):
+        raise RefusedInput("A batch needs the job l3 or surface, and at least one worker.")
+    if (earlier := read_record(out / INDEX)) and earlier["settings"]["job"] != job:
+        raise RefusedInput(f"{out} holds the results of the {earlier['settings']['job']} job; choose another folder.")
+    for path in inputs & {out, *(out / name for name in (TABLE, WORKBOOK, GALLERY))}:
+        if path and path.is_file():
+            raise RefusedInput(f"{path} is an input and would be overwritten; write the results elsewhere.")
+
+
+def _is_settled(task: Task, settings: Settings) -> bool:
+    record = outcome(task, settings)
+    return "measurements" in record or bool(record.get("final"))
+
+
+def _run(
+    tasks: list[Task], settings: Settings, workers: int | None, scheduler: str | None
+) -> Generator[Task, None, None]:
+    # A second process reads while the first computes. Whole-body scans need the memory and all cores for one.
+    overlap = settings.job == "l3" and usable_cores() > 1 and len(tasks) >= _SCANS_WORTH_A_PROCESS
+    crashed = []
+    for task, survived in _attempt(tasks, settings, workers or 1 + overlap, scheduler):
+        if survived:
+            yield task
+        else:
+            crashed.append(task)
+    for task in crashed:  # once more and alone, since the fault may have been a neighbour's
+        if not all(survived for _, survived in _attempt([task], settings, 1, scheduler)):
+            store_failure(task, settings, CRASHED)
+        yield task
+
+
+def _attempt(tasks: list[Task], settings: Settings, workers: int, scheduler: str | None) -> Iterator[tuple[Task, bool]]:
+    return run_on_cluster(tasks, settings, scheduler) if scheduler and tasks else run_locally(tasks, settings, workers)

@@ -1,0 +1,93 @@
+"""Stores a result in its case's folder, and brings it back."""
+
+import zlib
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.io.mask import read_mask
+from musclect.io.output import output_folder
+from musclect.l3.result import L3Result
+from musclect.measure.patient import Patient
+from musclect.measure.tissues import TISSUES
+from musclect.result import SEGMENTATION, Result
+from musclect.surface.result import SurfaceResult
+
+from .layout import CASE_RECORD, case_folder, failure_file, read_record, record_text, write_record
+from .task import Settings, Task
+
+
+def case_record(task: Task, settings: Settings) -> dict[str, Any]:
+    """The record of the last result, which may be from other inputs than the task's."""
+    return read_record(case_folder(settings.out, task.case) / CASE_RECORD)
+
+
+def outcome(task: Task, settings: Settings) -> dict[str, Any]:
+    """The record of the task's result or failure; empty if it has yet to run."""
+    for record in (case_record(task, settings), read_record(failure_file(settings.out, task.case))):
+        if record.get("fingerprint") == task.fingerprint(settings):
+            return record
+    return {}
+
+
+def store_result(task: Task, settings: Settings, result: Result, *, corrected: bool) -> None:
+    record = {
+        "fingerprint": task.fingerprint(settings),
+        "corrected": corrected,
+        "given": task.entry.given,
+        "picture": picture_checksum(result.ct),
+        "slab": [int(result.slab.start), int(result.slab.stop)],
+        "details": {
+            field.name: _to_json(field.name, getattr(result, field.name))
+            for field in fields(result)
+            if field.name not in ("ct", "labels")
+        },
+        "measurements": result.measurements,
+        "series": result.ct.info.series,
+        "series_uid": result.ct.info.series_uid,
+    }
+    with output_folder(case_folder(settings.out, task.case), result.ct.info.paths) as staging:
+        result.write_files(staging)
+        (staging / CASE_RECORD).write_text(record_text(record), encoding="utf-8")
+    failure_file(settings.out, task.case).unlink(missing_ok=True)
+
+
+def store_failure(task: Task, settings: Settings, reason: str, *, final: bool = False) -> None:
+    """A failure that is not `final` may pass, like a lost network drive, and is tried again in the next run."""
+    record = {"fingerprint": task.fingerprint(settings), "reason": reason, "final": final}
+    write_record(failure_file(settings.out, task.case), record)
+
+
+def restore_result(task: Task, settings: Settings, record: dict[str, Any], ct: CT) -> Result:
+    if record["picture"] != picture_checksum(ct):
+        raise RefusedInput(f"{task.scan.path} has changed since it was measured; run the batch again.")
+    labels = read_mask(case_folder(settings.out, task.case) / SEGMENTATION, ct).labels[slice(*record["slab"])]
+    details = {name: _from_json(name, value) for name, value in record["details"].items()}
+    return (L3Result if settings.job == "l3" else SurfaceResult)(ct=ct, labels=labels.copy(), **details)
+
+
+def picture_checksum(ct: CT) -> int:
+    """Tells one scan from another, whatever the names and times of its files. A sample of each slice is enough."""
+    return zlib.crc32(ct.hu[:, ::7, ::5].tobytes(), zlib.crc32(str(ct.hu.shape).encode()))
+
+
+def _to_json(name: str, value: Any) -> Any:
+    if name == "tissues":
+        return [tissue.key for tissue in value]
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return asdict(value) if isinstance(value, Patient) else value
+
+
+def _from_json(name: str, value: Any) -> Any:
+    match name:
+        case "tissues":
+            return tuple(tissue for tissue in TISSUES if tissue.key in value)
+        case "patient":
+            return Patient(**value)
+        case "unsure_share":
+            return np.array(value)
+    return tuple(value) if isinstance(value, list) else value

@@ -1,0 +1,75 @@
+"""Measures one scan of a cohort. Local processes and Dask workers both run `measure`."""
+
+import contextlib
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import musclect
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.l3.result import L3Result
+from musclect.measure.patient import Patient
+from musclect.result import Result
+
+from .cases import case_record, restore_result, store_failure, store_result
+from .entries import PATIENT_KEYS
+from .layout import INDEX, REPLACED, case_folder
+from .task import Settings, Task
+
+
+def measure(task: Task, settings: Settings) -> None:
+    """Store a result or the reason for a failure. Only what would fail every scan is raised."""
+    from musclect.networks.predictor import load_predictor
+
+    if not (settings.out / INDEX).exists():
+        raise RefusedInput(f"A worker cannot see {settings.out}; use a folder that all machines reach by one path.")
+    load_predictor("l3" if settings.job == "l3" else "surface", settings.model, settings.device)
+    record, analysing = case_record(task, settings), False
+    try:
+        if task.entry.problem:
+            raise RefusedInput(task.entry.problem)
+        ct = task.scan.read(task.entry.given.get("series"))
+        if record.get("corrected") and (kept := _kept_correction(task, settings, record, ct)):
+            store_result(task, settings, kept, corrected=True)
+            return
+        analysing = True
+        result = _analyze(task, settings, ct)
+        analysing = False
+        if record.get("corrected"):
+            set_aside(task, settings)
+        store_result(task, settings, result, corrected=False)
+    except RefusedInput as refusal:
+        store_failure(task, settings, str(refusal), final=analysing)
+    except Exception as error:  # one bad scan must not stop the others
+        store_failure(task, settings, f"Measuring failed ({type(error).__name__}: {error}).".replace("\n", " "))
+
+
+def set_aside(task: Task, settings: Settings) -> None:
+    """Keep a correction that no longer fits its scan."""
+    folders = (settings.out / REPLACED / task.case / str(number) for number in itertools.count(1))
+    folder = next(folder for folder in folders if not folder.exists())
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    case_folder(settings.out, task.case).rename(folder)
+
+
+def _analyze(task: Task, settings: Settings, ct: CT) -> Result:
+    if settings.job == "surface":
+        return musclect.segment_surface(ct, model=settings.model, device=settings.device)
+    given = {key: value for key, value in task.entry.given.items() if key != "series"}
+    return musclect.analyze_l3(ct, **given, model=settings.model, device=settings.device)
+
+
+def _kept_correction(task: Task, settings: Settings, record: dict[str, Any], ct: CT) -> Result | None:
+    """The user's mask with the spreadsheet's new values, unless the scan is another or a new slice is asked for."""
+    old, new = record["given"], task.entry.given
+    if new.get("slice_index") not in (None, old.get("slice_index"), record["measurements"].get("slice_index")):
+        return None
+    result = None
+    with contextlib.suppress(RefusedInput):
+        result = restore_result(task, settings, record, ct)
+    if not isinstance(result, L3Result):
+        return result
+    # What the user typed while correcting holds until the spreadsheet says something new.
+    patient = [getattr(result.patient, key) if old.get(key) == new.get(key) else new.get(key) for key in PATIENT_KEYS]
+    return replace(result, patient=Patient.of_scan(ct.info, *patient))

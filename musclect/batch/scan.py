@@ -1,0 +1,49 @@
+"""Where one scan lies. It is small, so that a list of thousands can be kept, stored and sent to workers."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.io.dicom.files import is_zip, list_files
+from musclect.io.dicom.header import read_headers
+from musclect.io.dicom.study import read_study
+from musclect.io.image_file import is_image_file
+from musclect.io.read import read_ct
+from musclect.scan_info import SourceFile
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A DICOM study, an image file, or something that should have been one and has a `problem`."""
+
+    name: str  # `path` as the user knows it: relative to the folder or the list
+    path: str  # the file, or the deepest folder or zip that holds all of the study
+    stamp: str = ""  # changes with the names, sizes and times of the files
+    # The folders and zips that hold a study, with the names of its files where other studies lie there too.
+    places: dict[str, list[str] | None] = field(default_factory=dict)
+    patient_id: str | None = None
+    study_uid: str | None = None
+    study_date: str | None = None
+    problem: str | None = None
+
+    def read(self, series: str | None = None) -> CT:
+        if self.problem:
+            raise RefusedInput(self.problem)
+        if not self.places:
+            return read_ct(self.path, series)
+        files = [file for place, names in self.places.items() for file in _files(Path(place), names)]
+        if not (images := read_headers(files)):
+            raise RefusedInput(f"The study is no longer in {self.path}; run the batch again on its new place.")
+        return read_study(images, series, Path(self.path))
+
+
+def may_be_dicom(path: Path) -> bool:
+    return not is_image_file(path) and path.suffix.lower() != ".zip"
+
+
+def _files(place: Path, names: list[str] | None) -> list[SourceFile]:
+    if is_zip(place):
+        return list_files(place) if names is None else [SourceFile(place, name) for name in names]
+    paths = sorted(place.glob("*")) if names is None else [place / name for name in names]
+    return [SourceFile(path) for path in paths if may_be_dicom(path) and path.is_file()]

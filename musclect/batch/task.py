@@ -1,0 +1,59 @@
+"""One row of a cohort, and a cohort: what is to be measured, and how."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from musclect.errors import RefusedInput
+
+from .entries import Entry
+from .layout import INDEX, read_record, write_record
+from .scan import Scan
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`method` names the product's version and the weights."""
+
+    out: Path
+    job: str
+    method: str
+    model: str | None = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True)
+class Task:
+    case: str  # the name of its folder; the same in every run
+    scan: Scan
+    entry: Entry
+
+    def fingerprint(self, settings: Settings) -> str:
+        """Changes with anything that would change the result."""
+        causes = [self.scan.stamp, self.scan.problem, self.entry.given, self.entry.problem, settings.method]
+        return hashlib.sha256(json.dumps(causes, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    settings: Settings
+    tasks: list[Task]
+    unmatched: list[str]  # the rows of the spreadsheet that match no scan
+
+    def task(self, case: str) -> Task:
+        for task in self.tasks:
+            if task.case == case:
+                return task
+        raise RefusedInput(f"The cohort in {self.settings.out} has no case {case!r}; choose one from its table.")
+
+    def write(self) -> None:
+        record = asdict(self)
+        write_record(record["settings"].pop("out") / INDEX, record)
+
+    @classmethod
+    def read(cls, out: Path) -> "Cohort":
+        if not (record := read_record(out / INDEX)):
+            raise RefusedInput(f"{out} holds no cohort; choose the results folder of a batch.")
+        tasks = [Task(task["case"], Scan(**task["scan"]), Entry(**task["entry"])) for task in record["tasks"]]
+        return cls(Settings(out, **record["settings"]), tasks, record["unmatched"])
