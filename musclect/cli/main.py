@@ -9,7 +9,7 @@ from musclect.version import VERSION
 
 from . import batch, demo, l3, surface
 
-COMMANDS = (l3, surface, batch, demo)
+COMMANDS = (l3, surface, batch, train, evaluate, demo)
 REFUSED, INTERRUPTED = 2, 130
 
 

@@ -1,7 +1,7 @@
 """Train a model on your own cases, or resume a stopped run."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def train_arguments(parsed: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments of `train`, all but `progress`."""
     chosen = {field.name: getattr(parsed, field.name) for field in fields(TrainingOptions)}
-    options = TrainingOptions(**chosen | {"stratify": tuple(parsed.stratify)})
+    options = replace(TrainingOptions(**chosen), stratify=tuple(parsed.stratify))
     return {name: getattr(parsed, name) for name in ("job", "data", "out", "preset", "epochs")} | {"options": options}
 
 

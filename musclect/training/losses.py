@@ -33,6 +33,17 @@ def compartment_loss(logits: torch.Tensor, crop: Crop) -> torch.Tensor:
     return compartments + entropy / weight.sum().clamp(min=1) + dice_loss(logit.sigmoid() * decided, truth * decided)
 
 
+def lee_loss(logits: torch.Tensor, crop: Crop) -> torch.Tensor:
+    """Softmax loss, unnormalised as in Caffe: summed over each picture's pixels, and averaged over the batch."""
+    total = functional.cross_entropy(logits.float(), crop.labels.long(), ignore_index=UNKNOWN, reduction="sum")
+    return total / len(logits)
+
+
+def kamiya_loss(logits: torch.Tensor, crop: Crop) -> torch.Tensor:
+    """1 - Dice of the sigmoid, on the labelled slices."""
+    return dice_loss(logits[:, 0].float().sigmoid() * (crop.labels != UNKNOWN), (crop.labels == 1).float())
+
+
 def dice_loss(probability: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
     """1 - 2 |P and T| / (|P| + |T|), over the whole batch."""
     return 1 - (2 * (probability * truth).sum() + 1) / (probability.sum() + truth.sum() + 1)

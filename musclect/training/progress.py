@@ -1,5 +1,7 @@
 """How far a training run has come. This needs no torch."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -24,3 +26,28 @@ Reporter = Callable[[Progress], None]
 
 def silent(progress: Progress) -> None:
     """The reporter that shows nothing."""
+
+
+class StepClock:
+    """Reports every epoch, and every few seconds within one, with the time left at the pace so far."""
+
+    INTERVAL_S = 5
+
+    def __init__(self, epochs: int, steps_per_epoch: int, report: Reporter) -> None:
+        self._epochs, self._steps_per_epoch, self._report = epochs, steps_per_epoch, report
+        self._began, self._reported = time.monotonic(), 0.0
+        self._steps_here = 0  # A resumed run's earlier steps say nothing about its pace.
+
+    def step_done(self, steps: int) -> None:
+        self._steps_here += 1
+        if time.monotonic() > self._reported + self.INTERVAL_S and steps % self._steps_per_epoch:
+            self._tell(steps, f"step {steps % self._steps_per_epoch} of {self._steps_per_epoch}")
+
+    def epoch_done(self, losses: list[float]) -> None:
+        self._tell(len(losses) * self._steps_per_epoch, f"loss {losses[-1]:.4g}")
+
+    def _tell(self, steps: int, detail: str) -> None:
+        total, self._reported = self._epochs * self._steps_per_epoch, time.monotonic()
+        seconds_left = (self._reported - self._began) / max(1, self._steps_here) * (total - steps)
+        epoch = math.ceil(steps / self._steps_per_epoch)
+        self._report(Progress(f"Epoch {epoch} of {self._epochs}, {detail}", steps / total, seconds_left))

@@ -9,6 +9,7 @@ from musclect.networks.settings import Settings
 
 from .appearance import vary_appearance
 from .case import Case
+from .disk_arrays import Keep
 from .warping import Crop, Source, Warp, warp_crop
 
 CROP_SIZES = {"l3": 192, "surface": 128}
@@ -21,11 +22,11 @@ MAX_GAP_MM = 20
 class RandomCrops:
     """Draws (batch, rows, columns) slices for an FCN, or (batch, depth, rows, columns) voxel patches for a U-Net."""
 
-    def __init__(self, cases: Sequence[Case], settings: Settings) -> None:
+    def __init__(self, cases: Sequence[Case], settings: Settings, keep: Keep = np.asarray) -> None:
         if settings.pixel_mm is None:
             raise ValueError("Random crops need a model with a fixed pixel size.")
         self._job, self._pixel_mm = settings.job, settings.pixel_mm
-        self._sources = [Source(case, settings.pixel_mm) for case in cases]
+        self._sources = [Source(case, settings.pixel_mm, keep) for case in cases]
         self._slices = [(source, index) for source in self._sources for index in range(len(source.hu))]
         self._weights = np.concatenate([case.slice_weights for case in cases])
         self._lengths = np.array([len(source.hu) for source, _ in self._slices])
@@ -35,7 +36,7 @@ class RandomCrops:
         depth = min(depth, self._lengths[self._weights > 0].max())
         weights = self._weights * (self._lengths >= depth)
         drawn = rng.choice(len(weights), SLICES_A_BATCH[self._job] // depth, p=weights / weights.sum())
-        crops = [self._crop(*self._slices[index], depth, rng) for index in drawn]
+        crops = [self._crop(*self._slices[int(index)], depth, rng) for index in drawn]
         join = torch.cat if self._job == "l3" else torch.stack
         return Crop(join([c.hu for c in crops]), join([c.voxel_hu for c in crops]), join([c.labels for c in crops]))
 

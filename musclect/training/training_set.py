@@ -58,9 +58,10 @@ def add_case(
         raise RefusedInput("The labels or the checked slices do not fit the scan; segment this scan again.")
 
     salt, scan = _salt(folder), hashlib.sha256(ct.hu.data).hexdigest()[:16]
+    records = {path.parent: read_record(path.parent) for path in sorted(folder.glob(f"*/{RECORD}"))}
     earlier = [
         case
-        for case, record in read_cases(folder).items()
+        for case, record in records.items()
         if record["scan"] == scan and {record["first_slice"] + at for at in record["checked_slices"]} & set(checked)
     ]
     if earlier and not replace:
@@ -90,10 +91,8 @@ def add_case(
     return case
 
 
-def read_cases(folder: Path) -> dict[Path, dict[str, Any]]:
-    """Each case's folder, with its record."""
-    fields = ("patient", "scan", "first_slice", "checked_slices", "groups", "positions_mm")
-    return {path.parent: _read_json(path, fields) for path in sorted(folder.glob(f"*/{RECORD}"))}
+def read_record(case: Path) -> dict[str, Any]:
+    return _read_json(case / RECORD, ("patient", "scan", "first_slice", "checked_slices", "groups", "positions_mm"))
 
 
 def _salt(folder: Path) -> bytes:

@@ -10,6 +10,7 @@ from musclect.compartments import UNKNOWN, Compartment
 from musclect.networks.plane import AIR_HU, Plane
 
 from .case import Case
+from .disk_arrays import Keep
 
 COARSE_MM = 6.0
 RESHAPED = (Compartment.MUSCLE, Compartment.SUBCUTANEOUS, Compartment.ABDOMEN)
@@ -18,14 +19,14 @@ RESHAPED = (Compartment.MUSCLE, Compartment.SUBCUTANEOUS, Compartment.ABDOMEN)
 class Source:
     """A case cropped to the body, with what warping needs worked out once."""
 
-    def __init__(self, case: Case, pixel_mm: float) -> None:
+    def __init__(self, case: Case, pixel_mm: float, keep: Keep = np.asarray) -> None:
         # A little finer than the network's grid: after bilinear sampling it is as sharp as inference's input.
         plane = Plane.around_body(case.hu, case.pixel_mm, pixel_mm / 1.25)
         self.case = case
-        self.smooth_hu = torch.cat([plane.shrink(hu[None]).half() for hu in case.hu])
+        self.smooth_hu = torch.from_numpy(keep(torch.cat([plane.shrink(hu[None]).half() for hu in case.hu]).numpy()))
         self.hu, self.labels = plane.crop(case.hu), plane.crop(case.labels)
         self.half_size_mm = np.multiply(plane.box_shape, case.pixel_mm)[::-1] / 2
-        self.outward = torch.cat([self._outward(labels) for labels in self.labels])
+        self.outward = torch.from_numpy(keep(torch.cat([self._outward(labels) for labels in self.labels]).numpy()))
 
     def _outward(self, labels: np.ndarray) -> torch.Tensor:
         """For each compartment, a smooth field that points into it; sampling along it thickens the compartment."""

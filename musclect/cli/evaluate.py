@@ -1,0 +1,36 @@
+"""Score a model on labelled cases, beside a plain HU threshold."""
+
+import argparse
+from pathlib import Path
+
+from musclect.training.api import JOBS
+
+from .common import add_model_options, add_out
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", choices=JOBS, nargs="?", default="l3")
+    parser.add_argument("--data", required=True, type=Path, metavar="DIR", help="a training set, or images and masks")
+    add_out(parser)
+    add_model_options(parser)
+    parser.add_argument("--by", nargs="+", default=(), metavar="COLUMN", help="also summarise by these, such as sex")
+
+
+def run(options: argparse.Namespace) -> None:
+    from musclect.training.evaluation import evaluate
+
+    groups = evaluate(
+        options.job,
+        options.data,
+        options.out,
+        model=options.model,
+        by=options.by,
+        device=options.device,
+        progress=lambda progress: print(progress, flush=True),
+    )
+    line = "{:24} {:>5} {:>15} {:>15} {:>15} {:>18}".format
+    print(line("Mean ± SD", "Cases", "Dice", "Area error %", "Threshold: Dice", "Area error %"))
+    for group in groups:
+        cells = (format(spread, ".3f" if name.endswith("dice") else ".1f") for name, spread in group.spreads.items())
+        print(line(f"{group.column} {group.value}", group.spreads["dice"].count, *cells))
+    print(f"Results are in {options.out}")

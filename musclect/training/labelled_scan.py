@@ -1,0 +1,98 @@
+"""One case, read and checked."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from musclect.compartments import UNKNOWN
+from musclect.ct import CT
+from musclect.errors import RefusedInput
+from musclect.io.mask import read_mask
+from musclect.io.read import read_ct
+from musclect.level.survey import Survey
+from musclect.measure.tissues import FAT_HU, IMAT, MUSCLE, MUSCLE_HU, SAT, TISSUES, VAT, in_range
+
+from .entries import Entry
+from .meanings import NAME_THEM, meanings
+
+LEAST_MUSCLE_MM2 = 100  # Less on a slice is a slip of the brush, not a labelling.
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledScan:
+    """Upright, from feet to head. `labels` are tissues, INSIDE or UNKNOWN, and count on the slices `labelled` only."""
+
+    hu: np.ndarray
+    labels: np.ndarray
+    labelled: np.ndarray
+    pixel_mm: tuple[float, float]
+    positions_mm: np.ndarray
+
+    def digests(self) -> tuple[str, str]:
+        """Of the image alone, and of all that training learns from."""
+        digest = hashlib.sha256()
+        for plane in self.hu:
+            digest.update(plane.tobytes())
+        image = digest.hexdigest()[:16]
+        for index in self.labelled:
+            digest.update(self.labels[index].tobytes())
+        digest.update(np.r_[self.labelled, self.pixel_mm, self.positions_mm].round(3).tobytes())
+        return image, digest.hexdigest()[:16]
+
+
+def read_scan(entry: Entry) -> LabelledScan:
+    ct = read_ct(entry.image)
+    raw, names = read_mask(entry.mask, ct)
+    if entry.checked_slices is None:
+        labelled = np.flatnonzero(raw.any(axis=(1, 2)))
+    else:
+        labelled = np.unique([ct.grid.canonical_index(index) for index in entry.checked_slices])
+    counts = np.array([np.bincount(raw[index].ravel(), minlength=256) for index in labelled]).reshape(-1, 256)
+    table = meanings((np.flatnonzero(counts[:, 1:].any(axis=0)) + 1).tolist(), names or entry.label_names)
+    if entry.checked_slices is None:
+        labelled = labelled[counts[:, table == MUSCLE.label].sum(axis=1) * np.prod(ct.pixel_mm) >= LEAST_MUSCLE_MM2]
+    if not len(labelled):
+        raise RefusedInput("The mask has no muscle on any slice; label a slice, or remove the case.")
+    labels = np.full(raw.shape, UNKNOWN, np.uint8)
+    for index in labelled:
+        labels[index] = table[raw[index]]
+    _check_tissues(ct, labels, labelled, bool(names or entry.label_names))
+
+    positions_mm = np.array(entry.positions_mm) if len(entry.positions_mm or ()) == len(raw) else ct.positions_mm
+    pose = Survey.of(ct).pose
+    labelled = np.flatnonzero(pose.ordered(np.isin(np.arange(len(raw)), labelled)))
+    return LabelledScan(
+        pose.upright(ct.hu), pose.upright(labels), labelled, pose.pixel_mm(ct.pixel_mm), pose.positions_mm(positions_mm)
+    )
+
+
+def _check_tissues(ct: CT, labels: np.ndarray, labelled: np.ndarray, named: bool) -> None:
+    """Catch another scan's mask, and labels that are numbered otherwise than ours."""
+    drawn, fitting = np.zeros((2, 256))
+    for index in labelled:
+        hu, plane = ct.hu[index], labels[index]
+        fits = np.where(plane == MUSCLE.label, in_range(hu, MUSCLE_HU), in_range(hu, FAT_HU))
+        drawn += np.bincount(plane.ravel(), minlength=256)
+        fitting += np.bincount(plane[fits], minlength=256)
+    for tissue in TISSUES:
+        if drawn[tissue.label] > 0.1 * drawn[MUSCLE.label] and fitting[tissue.label] < 0.4 * drawn[tissue.label]:
+            raise RefusedInput(
+                f"Most of what the mask marks as {tissue.name.lower()} has another tissue's HU; "
+                f"use the mask that was drawn on this scan, or {NAME_THEM}."
+            )
+    if not named and _fat_is_misplaced(labels[labelled[len(labelled) // 2]]):
+        raise RefusedInput(f"The mask's fat does not lie as 2 IMAT, 3 SAT and 4 VAT would; {NAME_THEM}.")
+
+
+def _fat_is_misplaced(plane: np.ndarray) -> bool:
+    """In our numbering, IMAT is the lesser fat and SAT the outermost."""
+    imat, sat, vat, muscle = (np.argwhere(plane == tissue.label) for tissue in (IMAT, SAT, VAT, MUSCLE))
+    if len(imat) > max(len(sat), 0.4 * len(muscle)):
+        return True
+    if not len(sat):
+        return False
+    radii = [
+        np.linalg.norm(fat - sat.mean(axis=0), axis=1).mean() for fat in (sat, imat, vat) if len(fat) > len(sat) / 3
+    ]
+    return bool(radii[0] < 0.8 * max(radii))

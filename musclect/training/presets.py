@@ -1,0 +1,99 @@
+"""Where each preset starts, and its batches, loss and schedule."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import torch
+
+from musclect.errors import RefusedInput
+from musclect.networks.fcn import FCN
+from musclect.networks.imagenet import REPOSITORIES, start_from_imagenet
+from musclect.networks.model import Model
+from musclect.networks.predictor import Predictor, load_predictor
+from musclect.networks.settings import PRESETS, Job
+from musclect.networks.unet import UNet3D
+
+from .case import Case
+from .disk_arrays import Keep
+from .labelled_scan import LabelledScan
+from .loop import Batches, Loss, Schedule
+from .losses import compartment_loss, kamiya_loss, lee_loss
+from .options import TrainingOptions
+from .paper_examples import paper_examples
+from .passes import Passes
+from .preparation import default_cases
+from .sampling import SLICES_A_BATCH, RandomCrops
+
+LEE_BATCH = 8
+LEE = Schedule(epochs=500, steps_per_epoch=0, rate=1e-10, weight_decay=1e-12, optimiser="sgd")
+KAMIYA = Schedule(epochs=600, steps_per_epoch=0, rate=1e-4, weight_decay=0, optimiser="adam")
+FINE_TUNING = Schedule(epochs=10, steps_per_epoch=0, rate=1e-4, weight_decay=0, frozen_norms=True)
+AFRESH = Schedule(epochs=200, steps_per_epoch=0, rate=2e-3)
+STEPS_AN_EPOCH = (20, 250)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    batches: Batches
+    loss: Loss
+    batches_an_epoch: int
+
+
+def schedule_of(job: Job, preset: str, options: TrainingOptions) -> Schedule:
+    """The steps of an epoch are left open: they depend on the cases."""
+    if preset == "paper":
+        return LEE if job == "l3" else KAMIYA
+    return AFRESH if options.afresh else FINE_TUNING
+
+
+def starting_predictor(job: Job, preset: str, options: TrainingOptions) -> Predictor | None:
+    """The model that training goes on from, or None if it starts afresh."""
+    if options.afresh or (preset == "paper" and not options.model):
+        if (job, preset) == ("l3", "paper") and not options.download_imagenet:
+            raise RefusedInput(
+                f"The paper preset starts from ImageNet's VGG-16 ({REPOSITORIES['vgg16']}, 0.55 GB); "
+                "pass --download-imagenet to let it be fetched from huggingface.co."
+            )
+        return None
+    predictor = load_predictor(job, options.model, options.device)
+    if predictor.settings.outputs != PRESETS[job, preset].outputs:
+        raise RefusedInput(f"The starting model is not of the {preset} preset; choose the preset that it was made by.")
+    return predictor
+
+
+def new_model(job: Job, preset: str, seed: int, imagenet: bool) -> Model:
+    torch.manual_seed(seed)
+    model = Model.untrained(PRESETS[job, preset])
+    if imagenet and isinstance(model.network, FCN):
+        try:
+            start_from_imagenet(model.network, model.settings.network["encoder"])
+        except ImportError as error:
+            raise RefusedInput("ImageNet weights need huggingface_hub and safetensors; install both.") from error
+        except OSError as error:
+            raise RefusedInput("The ImageNet weights cannot be fetched; check the way to huggingface.co.") from error
+    return model
+
+
+def paper_lesson(model: Model, scans: Iterable[LabelledScan], seed: int, keep: Keep, processes: int = 1) -> Lesson:
+    """Lee's batch is shared out among the processes; Kamiya's batch of one cannot be."""
+    network = model.network
+    examples = [(keep(hu), keep(labels)) for scan in scans for hu, labels in paper_examples(scan, model.settings)]
+    if isinstance(network, UNet3D):
+        passes = Passes(examples, 1, (network.depth_multiple, network.size_multiple, network.size_multiple), seed)
+        return Lesson(passes, kamiya_loss, len(passes))
+    passes = Passes(examples, math.ceil(LEE_BATCH / processes), (FCN.size_multiple,) * 2, seed)
+    return Lesson(passes, lee_loss, len(passes))
+
+
+def default_lesson(
+    model: Model, scans: Iterable[LabelledScan], teacher: Predictor, rehearse: bool, keep: Keep
+) -> Lesson:
+    """An epoch shows about as many crops as there are labelled slices, within `STEPS_AN_EPOCH`."""
+    cases, slice_count = list[Case](), 0
+    for number, scan in enumerate(scans):
+        cases += default_cases(str(number), scan, teacher, rehearse, keep)
+        slice_count += len(scan.labelled)
+    fewest, most = STEPS_AN_EPOCH
+    steps = min(most, max(fewest, slice_count // SLICES_A_BATCH[model.settings.job]))
+    return Lesson(RandomCrops(cases, model.settings, keep), compartment_loss, steps)

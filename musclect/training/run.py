@@ -1,0 +1,135 @@
+"""One training run: check, split, prepare, train, validate."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import torch
+
+from musclect.networks.device import choose_device
+from musclect.networks.model import Model
+from musclect.networks.predictor import Predictor, load_predictor
+from musclect.networks.settings import Job
+
+from .cohort import CheckedCase, check_cases, fingerprint, held_out, patients
+from .disk_arrays import DiskArrays
+from .entries import check_columns, find_entries
+from .labelled_scan import LabelledScan, read_scan
+from .loop import Schedule, fit
+from .options import TrainingOptions
+from .presets import Lesson, default_lesson, new_model, paper_lesson, schedule_of, starting_predictor
+from .progress import Progress, Reporter, StepClock, silent
+from .run_folder import RunFolder
+from .scan_scores import score_scan
+from .scores import Spread
+from .team import Team, join_team
+
+
+def run_training(
+    job_name: str, data: Path, out: Path, preset: str, epochs: int | None, options: TrainingOptions, progress: Reporter
+) -> Path:
+    job, folder, device = cast(Job, job_name), RunFolder(out), choose_device(options.device)
+    with join_team(device) as team, DiskArrays(out) as disk:
+        progress = progress if team.leads else silent
+        start = starting_predictor(job, preset, options)
+        schedule = schedule_of(job, preset, options)
+        schedule = replace(schedule, epochs=epochs or schedule.epochs, seed=options.seed)
+        plan = {
+            "job": job,
+            "preset": preset,
+            "epochs": schedule.epochs,
+            "seed": options.seed,
+            "starting_model": start.model.version.rpartition("-")[2] if start else None,
+            "imagenet_start": options.download_imagenet and job == "l3" and not start,
+            "processes": team.size,
+        }
+        folder.check(plan)
+        training, validation = _split(data, options, progress)
+        plan |= {"data": fingerprint(sorted(training + validation, key=_name)), "split": list(map(_name, validation))}
+        folder.check(plan)
+        finished, resuming = folder.model.exists(), folder.checkpoint.exists()
+        team.wait()  # All have looked at the folder before the leader changes it.
+        if finished:
+            progress(Progress(f"This run is finished already: its model is {folder.model}", 1))
+            return folder.model
+        record = {"plan": plan, "training": {_name(case): case.entry.scan or case.image for case in training}}
+        if team.leads:
+            folder.write_record(record)
+        team.wait()
+
+        imagenet = bool(plan["imagenet_start"]) and not resuming
+        model = copy.deepcopy(start.model) if start else new_model(job, preset, options.seed, imagenet)
+        scans = _read(training, "Preparing", progress)
+        if preset == "paper":
+            lesson = paper_lesson(model, scans, options.seed, disk.keep, team.size)
+        else:
+            teacher = start or load_predictor(job, None, options.device)
+            lesson = default_lesson(model, scans, teacher, start is not None, disk.keep)
+        _learn(model, lesson, schedule, folder, device, team, progress)
+    # Past the team's end, so that no process waits for a long validation.
+    if team.leads:
+        if validation:
+            folder.write_record(record | _validate(Predictor(model, device), start, validation, progress))
+        folder.write_model(model)
+    progress(Progress(f"The model is {folder.model}", 1))
+    return folder.model
+
+
+def _name(case: CheckedCase) -> str:
+    return case.entry.name
+
+
+def _split(data: Path, options: TrainingOptions, progress: Reporter) -> tuple[list[CheckedCase], list[CheckedCase]]:
+    entries = find_entries(data)
+    check_columns(entries, options.stratify)
+    cases = check_cases(entries, progress)
+    validation = held_out(cases, options.validation_share, options.stratify, options.seed)
+    training = [case for case in cases if case not in validation]
+    progress(
+        Progress(
+            f"Training on {sum(case.slice_count for case in training)} labelled slices; cases: {len(training)}, "
+            f"patients: {len(patients(training))}, patients held out: {len(patients(validation))}"
+        )
+    )
+    return training, validation
+
+
+def _read(cases: Sequence[CheckedCase], verb: str, progress: Reporter, fraction: float = 0) -> Iterator[LabelledScan]:
+    for number, case in enumerate(cases, 1):
+        progress(Progress(f"{verb} case {number} of {len(cases)}", fraction))
+        yield read_scan(case.entry)
+
+
+def _learn(
+    model: Model,
+    lesson: Lesson,
+    schedule: Schedule,
+    folder: RunFolder,
+    device: torch.device,
+    team: Team,
+    progress: Reporter,
+) -> None:
+    schedule = replace(schedule, steps_per_epoch=math.ceil(lesson.batches_an_epoch / team.size))
+    clock = StepClock(schedule.epochs, schedule.steps_per_epoch, progress)
+    for losses in fit(
+        model, lesson.batches, schedule, folder.checkpoint, device, lesson.loss, team=team, on_step=clock.step_done
+    ):
+        if team.leads:
+            folder.write_losses(losses)
+        clock.epoch_done(losses)
+
+
+def _validate(
+    trained: Predictor, start: Predictor | None, cases: Sequence[CheckedCase], progress: Reporter
+) -> dict[str, Any]:
+    models = {"before": start, "after": trained} if start else {"after": trained}
+    scores = [
+        {when: score_scan(model, scan).model.dice for when, model in models.items()}
+        for scan in _read(cases, "Validating on", progress, 1)
+    ]
+    spreads = (f"{Spread.of(score[when] for score in scores):.3f} {when}" for when in models)
+    progress(Progress(f"Dice on the held-out cases: {', '.join(spreads)} training", 1))
+    return {"validation_dice": dict(zip(map(_name, cases), scores, strict=True))}
