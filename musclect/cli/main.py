@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from musclect.errors import RefusedInput
 from musclect.version import VERSION
 
-from . import batch, demo, l3, surface
+from . import batch, demo, evaluate, l3, surface, train
 
 COMMANDS = (l3, surface, batch, train, evaluate, demo)
 REFUSED, INTERRUPTED = 2, 130
