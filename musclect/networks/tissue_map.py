@@ -9,8 +9,8 @@ from .plane import Plane
 from .predictor import Prediction
 from .settings import Outputs
 
-_FAT_OF_COMPARTMENT = np.zeros(len(Compartment), np.uint8)
-_FAT_OF_COMPARTMENT[[Compartment.MUSCLE, Compartment.SUBCUTANEOUS, Compartment.ABDOMEN]] = (
+FAT_OF_COMPARTMENT = np.zeros(len(Compartment), np.uint8)
+FAT_OF_COMPARTMENT[[Compartment.MUSCLE, Compartment.SUBCUTANEOUS, Compartment.ABDOMEN]] = (
     IMAT.label,
     SAT.label,
     VAT.label,
@@ -30,7 +30,7 @@ def tissue_labels(prediction: Prediction, plane: Plane, hu: np.ndarray, outputs:
     if prediction.compartments is None:
         return muscle * np.uint8(MUSCLE.label)
     muscle &= in_range(hu, MUSCLE_HU)
-    labels = plane.enlarge_labels(_FAT_OF_COMPARTMENT.take(prediction.compartments))
+    labels = plane.enlarge_labels(FAT_OF_COMPARTMENT.take(prediction.compartments))
     labels *= in_range(hu, FAT_HU).view(np.uint8)
     labels |= muscle.view(np.uint8) * np.uint8(MUSCLE.label)
     return labels

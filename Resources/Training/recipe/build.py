@@ -19,11 +19,23 @@ from musclect.training.case import Case
 from musclect.training.loop import Schedule, fit
 from musclect.training.sampling import RandomCrops
 
+from .arms_down import arms_down_cases
 from .cases import slice_cases, volume_cases
 from .drafts import write_drafts
 from .store import REGIONS, WORK
 
+EVEN = {
+    "lumbar": 1.3,
+    "pelvis": 1.5,
+    "head_neck": 1.5,
+    "chest": 0.5,
+    "thigh": 0.6,
+}  # Most patients show only the chest.
 TOWARD_LUMBAR = dict.fromkeys(REGIONS, 0.08) | {"lumbar": 1.0, "abdomen": 0.25, "pelvis": 0.2}
+
+
+def and_arms_down(cases: list[Case]) -> list[Case]:
+    return cases + arms_down_cases(cases)
 
 
 def _trained(name: str, start: Callable[[], tuple[Model, list[Case]]], schedule: Schedule) -> Path:
@@ -45,14 +57,14 @@ def all_regions() -> Path:
     def start() -> tuple[Model, list[Case]]:
         model = Model.untrained(PRESETS["l3", "default"])
         start_from_imagenet(model.network, "compact")  # type: ignore[arg-type]
-        return model, slice_cases({"lumbar": 1.5, "pelvis": 1.5, "head_neck": 2, "chest": 0.6, "thigh": 0.6})
+        return model, and_arms_down(slice_cases(EVEN))
 
     return _trained("all_regions", start, Schedule(epochs=55, steps_per_epoch=100, rate=2e-3))
 
 
 def l3() -> Path:
     def start() -> tuple[Model, list[Case]]:
-        return Model.load(all_regions()), slice_cases(TOWARD_LUMBAR)
+        return Model.load(all_regions()), and_arms_down(slice_cases(TOWARD_LUMBAR))
 
     return _trained("l3", start, Schedule(epochs=60, steps_per_epoch=100, rate=1e-3, seed=1))
 
@@ -60,7 +72,9 @@ def l3() -> Path:
 def surface() -> Path:
     def start() -> tuple[Model, list[Case]]:
         write_drafts(all_regions())
-        return Model.untrained(PRESETS["surface", "default"]), volume_cases()
+        return Model.untrained(PRESETS["surface", "default"]), volume_cases() + arms_down_cases(
+            slice_cases(dict.fromkeys(REGIONS, 0.6))
+        )
 
     return _trained("surface", start, Schedule(epochs=150, steps_per_epoch=100, rate=5e-3))
 

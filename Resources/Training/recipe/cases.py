@@ -8,7 +8,11 @@ from scipy import ndimage
 from musclect.compartments import UNKNOWN, Compartment
 from musclect.training.case import Case
 
+from .painting import DENSE_BONE_HU
 from .store import Scan, scans
+
+# A checked prediction keeps the small errors of the network that drafted it, so drawn labels count for more.
+ORIGIN_WEIGHTS = {"drawn": 2.5, "checked": 1.0, "draft": 0.6}
 
 
 def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
@@ -21,6 +25,14 @@ def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
     bowel = ndimage.binary_erosion(ndimage.binary_dilation(gas, iterations=5), iterations=2)
     refined[bowel & abdomen] = Compartment.OTHER
     return refined
+
+
+def _training_labels(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
+    """A prediction is coarser than the scan, so it gets the one-pixel rim around bone that drawn labels have."""
+    labels = refine(compartments, hu)
+    dense = (labels == Compartment.BONE) & (ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > DENSE_BONE_HU)
+    labels[ndimage.binary_dilation(dense) & (labels == Compartment.MUSCLE)] = Compartment.BONE
+    return labels
 
 
 def _slice_weight(scan: Scan, count: int) -> float:
@@ -36,7 +48,8 @@ def slice_cases(region_weights: Mapping[str, float], splits: tuple[str, ...] = (
         for index in indices:
             label, hu = scan.read_label(index), scan.hu[index].copy()
             weight = _slice_weight(scan, len(indices)) * region_weights.get(label.region, 1)
-            labels = refine(label.compartments, hu)
+            weight *= ORIGIN_WEIGHTS[label.origin]
+            labels = _training_labels(label.compartments, hu)
             cases.append(Case(scan.name, scan.patient, hu[None], labels[None], scan.pixel_mm, 1, np.array([weight])))
     return cases
 
@@ -48,10 +61,12 @@ def volume_cases(splits: tuple[str, ...] = ("training",)) -> list[Case]:
         if scan.split not in splits or not scan.labelled_slices():
             continue
         labels = np.load(scan.draft_path)
-        weights = np.full(len(labels), 0.5)
-        for index in range(len(labels)):
-            if index in scan.labelled_slices():
-                labels[index], weights[index] = refine(scan.read_label(index).compartments, scan.hu[index]), 1
+        weights = np.full(len(labels), ORIGIN_WEIGHTS["draft"])
+        for index in scan.labelled_slices():
+            label = scan.read_label(index)
+            labels[index], weights[index] = label.compartments, ORIGIN_WEIGHTS[label.origin]
+        for index, hu in enumerate(scan.hu):
+            labels[index] = _training_labels(labels[index], hu)
             labels[index][scan.tumour(index)] = UNKNOWN
         weights *= _slice_weight(scan, len(labels)) * (1 if len(labels) > 2 else 1.5)
         cases.append(Case(scan.name, scan.patient, scan.hu, labels, scan.pixel_mm, scan.spacing_mm[0], weights))

@@ -7,6 +7,7 @@ from scipy import ndimage
 from musclect.compartments import UNKNOWN, Compartment
 
 NAMES = {compartment.name.lower(): int(compartment) for compartment in Compartment} | {"unknown": UNKNOWN}
+DENSE_BONE_HU = 160
 SOFT = [Compartment.SUBCUTANEOUS, Compartment.MUSCLE, Compartment.ABDOMEN, Compartment.OTHER]
 
 
@@ -32,7 +33,9 @@ def body(hu: np.ndarray, pixel_mm: float) -> np.ndarray:
 
 
 def _bone(hu: np.ndarray, inside: np.ndarray, pixel_mm: float) -> np.ndarray:
-    dense = _larger_than(inside & (ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > 160), 6 / pixel_mm**2)
+    dense = _larger_than(
+        inside & (ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > DENSE_BONE_HU), 6 / pixel_mm**2
+    )
     return ndimage.binary_dilation(ndimage.binary_fill_holes(_close(dense, 1.5 / pixel_mm)))
 
 

@@ -13,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 from scipy import ndimage
 
 TRAINING = Path(__file__).resolve().parents[1]
-LABELS = TRAINING / "labels"
+LABELS = TRAINING / os.environ.get("MUSCLECT_LABELS", "labels")
 DATA = Path(os.environ.get("MUSCLECT_DATA", TRAINING.parents[1] / "build" / "data"))
 WORK = DATA / "work"
 REGIONS = ("head_neck", "shoulder", "arm", "chest", "abdomen", "lumbar", "pelvis", "thigh", "calf")
@@ -37,6 +37,7 @@ class Scan:
     path: Path
     patient: str
     split: str
+    labels: Path = LABELS
 
     @cached_property
     def _image(self) -> sitk.Image:
@@ -63,7 +64,7 @@ class Scan:
         return ndimage.binary_dilation(contour[index] > 0, iterations=3)
 
     def labelled_slices(self) -> list[int]:
-        return sorted(int(path.stem) for path in (LABELS / self.name).glob("*.png"))
+        return sorted(int(path.stem) for path in (self.labels / self.name).glob("*.png"))
 
     def read_label(self, index: int) -> Label:
         with Image.open(self._label_path(index)) as picture:
@@ -84,7 +85,7 @@ class Scan:
         return WORK / "drafts" / f"{self.name}.npy"
 
     def _label_path(self, index: int) -> Path:
-        return LABELS / self.name / f"{index:03}.png"
+        return self.labels / self.name / f"{index:03}.png"
 
 
 @cache
