@@ -13,6 +13,7 @@ import torch
 from musclect.errors import RefusedInput
 from musclect.networks.device import channels_last, fastest_dtype
 from musclect.networks.model import Model
+from musclect.networks.unet import UNet3D
 from musclect.networks.windows import to_channels
 
 from .checkpoint import restore_checkpoint, save_checkpoint
@@ -75,8 +76,6 @@ def fit(
     optimiser = schedule.optimiser_for(network)
     losses = restore_checkpoint(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else []
     shared = team.shared(network)
-    # bf16 has fp32's range, so unlike fp16 it needs no loss scaling.
-    use_bf16 = torch.cuda.is_bf16_supported() if device.type == "cuda" else fastest_dtype(device) == torch.bfloat16
     next_save = 0.0
 
     if len(losses) == schedule.epochs:
@@ -90,7 +89,7 @@ def fit(
         for step in range(epoch * schedule.steps_per_epoch, (epoch + 1) * schedule.steps_per_epoch):
             drawn = _draw(draw_batch, schedule, step, team)
             batch = Crop(drawn.hu.to(device), drawn.voxel_hu.to(device), drawn.labels.to(device))
-            with torch.autocast(device.type, torch.bfloat16, enabled=use_bf16):
+            with torch.autocast(device.type, torch.bfloat16, enabled=_suits_bf16(network, batch.hu)):
                 logits = shared(to_channels(batch.hu, model.settings.windows))
             loss = loss_of(logits, batch)
             optimiser.zero_grad()
@@ -111,6 +110,15 @@ def fit(
             took = time.monotonic() - began
             next_save = began + 10 * took if took > 2 else 0
         yield losses
+
+
+def _suits_bf16(network: torch.nn.Module, hu: torch.Tensor) -> bool:
+    """bf16 has fp32's range, so unlike fp16 it needs no loss scaling."""
+    if hu.device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    # On a CPU, torch 2.13's bf16 gradients are garbage for a zero-padded 3D convolution over exactly two slices.
+    pools_to_two = isinstance(network, UNet3D) and network.concatenate and hu.shape[1] <= 2 * network.depth_multiple
+    return fastest_dtype(hu.device) == torch.bfloat16 and not pools_to_two
 
 
 def _draw(batches: Batches, schedule: Schedule, step: int, team: Team) -> Crop:

@@ -1,0 +1,89 @@
+"""Do three corrected cases improve a fourth with the same kind of error, and what do other patients lose?
+
+A disease that the shipped model gets wrong is painted into real lumbar slices. The three validation patients are the
+corrected cases, with muscle-only masks. Each test patient in turn is the fourth.
+"""
+
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from musclect.compartments import Compartment
+from musclect.l3.segmenting import segment_slice
+from musclect.measure.tissues import FAT_HU, MUSCLE, SAT, VAT, in_range
+from musclect.networks.predictor import Predictor, load_predictor
+from musclect.training.api import train
+from musclect.training.presets import FINE_TUNING
+from musclect.training.scores import Overlap
+
+from .experiments_data import LumbarSlice, lumbar_slices, one_a_patient, write_training_set
+from .experiments_papers import Row, Scale
+
+LAYER_MM = 15
+
+
+def _with_fluid(healthy: LumbarSlice, compartment: Compartment, fluid_hu: float) -> LumbarSlice:
+    """The compartment's fat turns to fluid where it lies against muscle, and keeps its noise."""
+    fat = (healthy.compartments == compartment) & in_range(healthy.hu, FAT_HU)
+    distance = ndimage.distance_transform_edt(healthy.compartments != Compartment.MUSCLE, healthy.pixel_mm)
+    share = ndimage.gaussian_filter((fat & (distance < LAYER_MM)).astype(float), 0.7)
+    return replace(healthy, hu=np.rint(healthy.hu + share * (fluid_hu - np.median(healthy.hu[fat]))).astype(np.int16))
+
+
+def oedema(healthy: LumbarSlice) -> LumbarSlice:
+    return _with_fluid(healthy, Compartment.SUBCUTANEOUS, 30)
+
+
+def blood_against_the_wall(healthy: LumbarSlice) -> LumbarSlice:
+    return _with_fluid(healthy, Compartment.ABDOMEN, 55)
+
+
+def enhancing_muscle(healthy: LumbarSlice) -> LumbarSlice:
+    """The muscle of one side takes up contrast, and looks like an organ."""
+    lean = healthy.scan.labels[0] == MUSCLE.label
+    lean[:, int(np.nonzero(lean)[1].mean()) :] = False
+    return replace(healthy, hu=np.rint(healthy.hu + 75 * ndimage.gaussian_filter(lean * 1.0, 0.7)).astype(np.int16))
+
+
+DISEASES = (oedema, blood_against_the_wall, enhancing_muscle)
+
+
+def fine_tuning(scale: Scale) -> Iterator[Row]:
+    corrected, frozen = one_a_patient(lumbar_slices("validation"))[:3], list(lumbar_slices("test"))
+    shipped = load_predictor("l3")
+    frozen_before = _dice(shipped, frozen)
+    yield "Disease", "Fourth case: Dice", "Improved", "Unchanged test slices: muscle", "Change", "SAT", "VAT"
+    for disease in DISEASES:
+        fourths = [disease(each) for each in one_a_patient(frozen)]
+        with tempfile.TemporaryDirectory() as folder:
+            data = write_training_set(Path(folder, "data"), (disease(each).scan for each in corrected))
+            model = train("l3", data, Path(folder, "run"), epochs=math.ceil(FINE_TUNING.epochs * scale.epochs))
+            tuned = load_predictor("l3", model)
+        before, after, frozen_after = _dice(shipped, fourths)[0], _dice(tuned, fourths)[0], _dice(tuned, frozen)
+        muscle, sat, vat = map(_change, frozen_before, frozen_after)
+        improved, cost = f"{(after > before).sum()} of {len(fourths)}", (frozen_after - frozen_before)[0].mean()
+        yield disease.__name__.replace("_", " "), _change(before, after), improved, muscle, f"{cost:+.4f}", sat, vat
+    yield f"Model {shipped.model.version}", *[""] * 6
+
+
+def _change(before: np.ndarray, after: np.ndarray) -> str:
+    return f"{before.mean():.3f} → {after.mean():.3f}"
+
+
+def _dice(predictor: Predictor, slices: Sequence[LumbarSlice]) -> np.ndarray:
+    """Rows for muscle, SAT and VAT; a column for each slice."""
+    columns = []
+    for each in slices:
+        labels, fat = segment_slice(predictor, each.hu, each.pixel_mm).labels[0], in_range(each.hu, FAT_HU)
+        truths = {
+            MUSCLE: each.scan.labels[0] == MUSCLE.label,
+            SAT: fat & (each.compartments == Compartment.SUBCUTANEOUS),
+            VAT: fat & (each.compartments == Compartment.ABDOMEN),
+        }
+        columns.append([Overlap.of(labels == tissue.label, true).dice for tissue, true in truths.items()])
+    return np.transpose(columns)
