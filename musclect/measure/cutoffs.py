@@ -35,14 +35,25 @@ class CutOff:
     def key(self) -> str:
         return f"below_{self.study.key}_{self.abbreviation.lower()}"
 
+    def why_withheld(self, patient: Patient, contrast: bool | None) -> str | None:
+        """Why the cut-off does not apply, or what it needs that is unknown."""
+        if patient.is_child:
+            return "for adults only"
+        if self.unenhanced_only and contrast is not False:
+            return "for unenhanced CT; contrast " + ("was given" if contrast else "is unknown")
+        if patient.sex is None:
+            return "the sex is unknown"
+        if self.measure == SMI and patient.height_m is None:
+            return "the height is unknown"
+        if isinstance(getattr(self, patient.sex), tuple) and patient.bmi_kg_m2 is None:
+            return "the BMI is unknown"
+        return None
+
     def limit_for(self, patient: Patient, contrast: bool | None) -> float | None:
-        """None where the cut-off does not apply, or where what it depends on is unknown."""
-        if patient.sex is None or patient.is_child or (self.unenhanced_only and contrast is not False):
+        if self.why_withheld(patient, contrast):
             return None
         limit = self.male if patient.sex == "male" else self.female
-        if not isinstance(limit, tuple):
-            return limit
-        return None if patient.bmi_kg_m2 is None else limit[patient.bmi_kg_m2 >= OVERWEIGHT_BMI]
+        return limit[(patient.bmi_kg_m2 or 0) >= OVERWEIGHT_BMI] if isinstance(limit, tuple) else limit
 
 
 _DERSTINE = Study("derstine_2018", "Derstine et al. 2018", "US kidney donors aged 18 to 40, unenhanced CT")

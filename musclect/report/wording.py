@@ -1,7 +1,7 @@
 """What every export says in words."""
 
 from musclect.l3.result import L3Result
-from musclect.measure.cutoffs import SMI, CutOff
+from musclect.measure.cutoffs import CutOff
 from musclect.result import Result
 from musclect.scan_info import ScanInfo
 
@@ -40,15 +40,6 @@ def finding(result: L3Result, cut_off: CutOff) -> str:
 
 
 def _why_withheld(result: L3Result, cut_off: CutOff) -> str:
-    patient, contrast = result.patient, result.ct.info.contrast
     if not result.lumbar:
         return "the slice is not lumbar"
-    if patient.is_child:
-        return "for adults only"
-    if cut_off.unenhanced_only and contrast is not False:
-        return "for unenhanced CT; contrast " + ("was given" if contrast else "is unknown")
-    if patient.sex is None:
-        return "the sex is unknown"
-    if cut_off.measure == SMI and patient.height_m is None:
-        return "the height is unknown"
-    return "the BMI is unknown" if cut_off.limit_for(patient, contrast) is None else "there is no muscle"
+    return cut_off.why_withheld(result.patient, result.ct.info.contrast) or "there is no muscle"
