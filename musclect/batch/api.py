@@ -10,6 +10,7 @@ from typing import Any
 
 from musclect.ct import CT
 from musclect.errors import RefusedInput
+from musclect.io.export_formats import Formats, chosen_formats
 from musclect.result import Result
 
 from .cases import case_record, outcome, picture_checksum, restore_result, store_failure, store_result
@@ -33,6 +34,7 @@ _SCANS_WORTH_A_PROCESS = 20
 class Summary:
     rows: list[dict[str, Any]]  # as in cohort.csv
     unmatched: list[str]  # the rows of the spreadsheet that match no scan
+    sheet_warnings: dict[str, list[str]]  # each doubt about the spreadsheet, with the scans that it touches
     reused: int  # scans that an earlier run had finished
 
 
@@ -42,8 +44,10 @@ def run_batch(
     job: str = "l3",
     *,
     patients: PathLike | None = None,
+    series: str | None = None,
     model: PathLike | None = None,
     device: str = "auto",
+    exports: Formats = (),
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
@@ -57,21 +61,26 @@ def run_batch(
     source, out = Path(source).resolve(), Path(out).resolve()
     patients, model = (Path(path).resolve() if path else None for path in (patients, model))
     _check(job, workers, out, {source, patients})
-    cohort = plan(source, patients, Settings(out, job, method_of(job, model), model and str(model), device))
-    tasks = [task for task in cohort.tasks if not _is_settled(task, cohort.settings)]
+    settings = Settings(out, job, method_of(job, model), str(model) if model else None, device, chosen_formats(exports))
+    cohort = plan(source, patients, series, settings)
+    tasks = [task for task in cohort.tasks if not _is_settled(task, settings)]
     if tasks:
         write_tables(cohort)  # what cannot be written is refused before the work
     cohort.write()
     reused, refreshed = len(cohort.tasks) - len(tasks), time.monotonic()
     progress(reused / len(cohort.tasks))
-    with contextlib.closing(_run(tasks, cohort.settings, workers, scheduler)) as ended:
+    with contextlib.closing(_run(tasks, settings, workers, scheduler)) as ended:
         for done, _ in enumerate(ended, reused + 1):
             progress(done / len(cohort.tasks))
             if time.monotonic() - refreshed > _REFRESH_SECONDS:
                 with contextlib.suppress(RefusedInput):  # the user may have the table open
                     write_tables(cohort)
                 refreshed = time.monotonic()
-    return Summary(write_tables(cohort), cohort.unmatched, reused)
+    doubts: dict[str, list[str]] = {}
+    for task in cohort.tasks:
+        for warning in task.entry.warnings:
+            doubts.setdefault(warning, []).append(task.scan.name)
+    return Summary(write_tables(cohort), cohort.unmatched, doubts, reused)
 
 
 def cohort_job(out: PathLike) -> str:

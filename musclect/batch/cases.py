@@ -8,6 +8,7 @@ import numpy as np
 
 from musclect.ct import CT
 from musclect.errors import RefusedInput
+from musclect.io.export import check_exportable
 from musclect.io.mask import read_mask
 from musclect.io.output import output_folder
 from musclect.l3.result import L3Result
@@ -34,8 +35,14 @@ def outcome(task: Task, settings: Settings) -> dict[str, Any]:
 
 
 def store_result(task: Task, settings: Settings, result: Result, *, corrected: bool) -> None:
+    exports, warnings = settings.exports, []
+    try:
+        check_exportable(result.ct, exports)
+    except RefusedInput as refusal:  # an image file among DICOM studies is still measured
+        exports, warnings = [name for name in exports if name not in ("seg", "sr")], [str(refusal)]
     record = {
         "fingerprint": task.fingerprint(settings),
+        "warnings": warnings,
         "corrected": corrected,
         "given": task.entry.given,
         "picture": picture_checksum(result.ct),
@@ -50,7 +57,7 @@ def store_result(task: Task, settings: Settings, result: Result, *, corrected: b
         "series_uid": result.ct.info.series_uid,
     }
     with output_folder(case_folder(settings.out, task.case), result.ct.info.paths) as staging:
-        result.write_files(staging)
+        result.write_files(staging, exports)
         (staging / CASE_RECORD).write_text(record_text(record), encoding="utf-8")
     failure_file(settings.out, task.case).unlink(missing_ok=True)
 

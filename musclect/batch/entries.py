@@ -1,5 +1,6 @@
 """What each row of the user's spreadsheet says."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -62,7 +63,7 @@ def _entry(number: int, cells: dict[str, str], columns: dict[str, tuple[str, str
     warnings, problem = [], None
     for role in used:
         (heading, unit), (keyword, read) = columns[role], _READERS[role]
-        if values.is_blank(text := carried.pop(heading)):
+        if values.is_blank(text := unicodedata.normalize("NFKC", carried.pop(heading))):
             continue
         try:
             checked = given | {keyword: read(text, unit)}

@@ -1,6 +1,7 @@
 """Finds each scan's row in the user's spreadsheet. A doubtful match is reported and not used."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,9 +19,10 @@ NO_ROW = "No row of the spreadsheet matches this scan."
 
 def join(scans: list[Scan], entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     """An entry for each scan, and the entries that match none. A row with a path is joined by it, else by its ID."""
-    by_path, by_id = defaultdict(list), defaultdict(list)
+    by_path: dict[str, list[Entry]] = defaultdict(list)
+    by_id: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        (by_path[_plain(entry.path)] if entry.path else by_id[entry.patient_id.casefold()]).append(entry)
+        (by_path[_plain(entry.path)] if entry.path else by_id[_folded(entry.patient_id)]).append(entry)
     all_ids = {name for scan in scans for name in _ids(scan)}
     padded = Counter(_unpadded(name) for name in all_ids)
     matches = []
@@ -73,7 +75,7 @@ def may_be_of(entry: Entry, scan: Scan) -> bool:
 def _ids(scan: Scan) -> set[str]:
     """The header's; without one, the file's name and its top folder."""
     if scan.patient_id:
-        return {scan.patient_id.casefold()}
+        return {_folded(scan.patient_id)}
     parts = _plain(scan.name).split("/")
     return {parts[0], parts[-1], _SUFFIX.sub("", parts[-1])} - {""}
 
@@ -86,7 +88,12 @@ def _paths(scan: Scan) -> Iterable[str]:
 
 
 def _plain(path: str) -> str:
-    return str(PurePosixPath(path.replace("\\", "/").casefold()))
+    return str(PurePosixPath(_folded(path).replace("\\", "/")))
+
+
+def _folded(text: str) -> str:
+    """macOS stores an accent apart from its letter, and spreadsheets do not."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _unpadded(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -20,29 +21,28 @@ from .task import Settings, Task
 
 def measure(task: Task, settings: Settings) -> None:
     """Store a result or the reason for a failure. Only what would fail every scan is raised."""
-    from musclect.networks.predictor import load_predictor
-
     if not (settings.out / INDEX).exists():
         raise RefusedInput(f"A worker cannot see {settings.out}; use a folder that all machines reach by one path.")
-    load_predictor("l3" if settings.job == "l3" else "surface", settings.model, settings.device)
-    record, analysing = case_record(task, settings), False
-    try:
+    record, ct, result = case_record(task, settings), None, None
+    with _recording_failure(task, settings):
         if task.entry.problem:
             raise RefusedInput(task.entry.problem)
-        ct = task.scan.read(task.entry.given.get("series"))
-        if record.get("corrected") and (kept := _kept_correction(task, settings, record, ct)):
+        scan = task.scan.read(task.entry.given.get("series"))
+        if record.get("corrected") and (kept := _kept_correction(task, settings, record, scan)):
             store_result(task, settings, kept, corrected=True)
-            return
-        analysing = True
-        result = _analyze(task, settings, ct)
-        analysing = False
-        if record.get("corrected"):
-            set_aside(task, settings)
-        store_result(task, settings, result, corrected=False)
-    except RefusedInput as refusal:
-        store_failure(task, settings, str(refusal), final=analysing)
-    except Exception as error:  # one bad scan must not stop the others
-        store_failure(task, settings, f"Measuring failed ({type(error).__name__}: {error}).".replace("\n", " "))
+        else:
+            ct = scan
+    if ct:
+        from musclect.networks.predictor import load_predictor
+
+        load_predictor("l3" if settings.job == "l3" else "surface", settings.model, settings.device)
+        with _recording_failure(task, settings, refusal_is_final=True):
+            result = _analyze(task, settings, ct)
+    if result:
+        with _recording_failure(task, settings):
+            if record.get("corrected"):
+                set_aside(task, settings)
+            store_result(task, settings, result, corrected=False)
 
 
 def set_aside(task: Task, settings: Settings) -> None:
@@ -51,6 +51,16 @@ def set_aside(task: Task, settings: Settings) -> None:
     folder = next(folder for folder in folders if not folder.exists())
     folder.parent.mkdir(parents=True, exist_ok=True)
     case_folder(settings.out, task.case).rename(folder)
+
+
+@contextlib.contextmanager
+def _recording_failure(task: Task, settings: Settings, *, refusal_is_final: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except RefusedInput as refusal:
+        store_failure(task, settings, str(refusal), final=refusal_is_final)
+    except Exception as error:  # one bad scan must not stop the others
+        store_failure(task, settings, f"Measuring failed ({type(error).__name__}: {error}).".replace("\n", " "))
 
 
 def _analyze(task: Task, settings: Settings, ct: CT) -> Result:

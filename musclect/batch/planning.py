@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from musclect.errors import RefusedInput
@@ -20,7 +21,7 @@ from .task import Cohort, Settings, Task
 _SHIPPED = Path(__file__).resolve().parents[1] / "models"
 
 
-def plan(source: Path, patients: Path | None, settings: Settings) -> Cohort:
+def plan(source: Path, patients: Path | None, series: str | None, settings: Settings) -> Cohort:
     unmatched: list[Entry] = []
     if not os.path.exists(source):  # noqa: PTH110 (never raises)
         raise RefusedInput(f"{source} does not exist or cannot be reached; check the path.")
@@ -43,6 +44,8 @@ def plan(source: Path, patients: Path | None, settings: Settings) -> Cohort:
         raise RefusedInput(
             f"No scans were found in {source}; give a folder with DICOM, NIfTI, NRRD or MetaImage files."
         )
+    if series:
+        pairs = [(scan, replace(entry, given={"series": series} | entry.given)) for scan, entry in pairs]
     seen: Counter[str] = Counter()
     tasks = [Task(_case_name(scan, seen), scan, entry) for scan, entry in pairs]
     return Cohort(settings, tasks, [f"row {one.row} ({one.path or one.patient_id or 'no ID'})" for one in unmatched])

@@ -38,7 +38,7 @@ def cohort_rows(cohort: Cohort) -> list[dict[str, Any]]:
 def _row(task: Task, settings: Settings) -> dict[str, Any]:
     scan, entry, record = task.scan, task.entry, outcome(task, settings)
     measurements = record.get("measurements", {})
-    warnings = [*measurements.get("warnings", []), *entry.warnings]
+    warnings = [*measurements.get("warnings", []), *record.get("warnings", []), *entry.warnings]
     if (settings.out / REPLACED / task.case).exists() and not record.get("corrected"):
         warnings.append(f"The scan or its slice changed after a correction, which is kept in {REPLACED}/{task.case}.")
     if "reason" in record and case_record(task, settings).get("corrected"):

@@ -46,7 +46,7 @@ def _write_workbook(path: Path, rows: Rows) -> None:
     book = Workbook()
     tab = book.worksheets[0]
     tab.title, tab.freeze_panes = "Cohort", "B2"
-    for number, values in enumerate([rows[0].keys(), *(row.values() for row in rows)], 1):
+    for number, values in enumerate([list(rows[0]), *(list(row.values()) for row in rows)], 1):
         for column, value in enumerate(map(cell_value, values), 1):
             if isinstance(value, str) and value:
                 text = ILLEGAL_CHARACTERS_RE.sub(" ", value).encode(errors="backslashreplace").decode()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Settings:
     method: str
     model: str | None = None
     device: str = "auto"
+    exports: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Task:
 
     def fingerprint(self, settings: Settings) -> str:
         """Changes with anything that would change the result."""
-        causes = [self.scan.stamp, self.scan.problem, self.entry.given, self.entry.problem, settings.method]
-        return hashlib.sha256(json.dumps(causes, sort_keys=True).encode()).hexdigest()[:16]
+        causes = [self.scan.stamp, self.scan.problem, self.entry.given, self.entry.problem]
+        text = json.dumps([*causes, settings.method, settings.exports], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

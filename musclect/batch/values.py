@@ -1,6 +1,8 @@
 """Heights, weights, sexes, slices and dates as people type them. What is in doubt is refused, not guessed."""
 
+import contextlib
 import re
+from datetime import date, datetime, timedelta
 
 from musclect.errors import RefusedInput
 from musclect.measure.patient import HEIGHT_M, SHORTEST_ADULT_M
@@ -9,6 +11,10 @@ _METRES = {"m": 1, "meters": 1, "metres": 1, "cm": 0.01, "centimeters": 0.01, "c
 _METRES |= dict.fromkeys(("in", "inch", "inches"), 0.0254)
 _KILOGRAMS = {"kg": 1, "kilograms": 1} | dict.fromkeys(("lb", "lbs", "pounds"), 0.45359237)
 _SEXES = dict.fromkeys(("m", "male", "man"), "male") | dict.fromkeys(("f", "female", "woman"), "female")
+_DATE_FORMS = ["%Y %m %d", "%y %m %d"] + [
+    f"{start} {year}" for start in ("%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d") for year in ("%Y", "%y")
+]
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _BLANK = re.compile(r"[-\u2013\u2014.?]*|#?n[/.]?a\.?|nan|null|none|unknown|missing", re.IGNORECASE)
 
 
@@ -36,9 +42,9 @@ def weight_kg(text: str, unit: str | None) -> float:
 
 
 def sex(text: str) -> str:
-    if text.casefold() not in _SEXES:
+    if (word := text.casefold().rstrip(".")) not in _SEXES:
         raise RefusedInput("Give M, F, male or female.")
-    return _SEXES[text.casefold()]
+    return _SEXES[word]
 
 
 def slice_index(text: str) -> int:
@@ -49,13 +55,13 @@ def slice_index(text: str) -> int:
 
 def possible_dates(text: str) -> set[str]:
     """As YYYY-MM-DD. 01/02/2024 gives two, and what is no date gives none."""
-    if match := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)$", text):
-        orders = [[part for part in match.groups() if part]]
-    elif match := re.match(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
-        orders = [[match[3], match[2], match[1]], [match[3], match[1], match[2]]]
-    else:
-        return set()
-    return {f"{year}-{month:0>2}-{day:0>2}" for year, month, day in orders if int(month) <= 12}
+    if re.fullmatch(r"\d{5}", text):  # a date cell that lost its format
+        return {(_SPREADSHEET_EPOCH + timedelta(int(text))).isoformat()}
+    parts, found = " ".join(re.findall(r"\d+|[a-z]{3,}", re.sub(r"[ T]\d\d?:.*", "", text).casefold())), set()
+    for form in ("%Y%m%d",) if len(parts) == 8 and parts.isdecimal() else _DATE_FORMS:
+        with contextlib.suppress(ValueError):
+            found.add(datetime.strptime(parts, form).date().isoformat())
+    return found
 
 
 def _amount(text: str, unit: str | None, units: dict[str, float]) -> tuple[float, str | None]:

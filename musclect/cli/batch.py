@@ -1,10 +1,11 @@
 """Measure a folder or a list of scans into one table, or resume a stopped run."""
 
 import argparse
+import sys
 from collections import Counter
 from pathlib import Path
 
-from .common import add_model_options, add_out
+from .common import add_export, add_model_options, add_out
 
 _MOST_LISTED = 20
 
@@ -19,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--patients", type=Path, metavar="FILE", help="a CSV or xlsx file to join by patient ID or file name"
     )
     add_model_options(parser)
+    parser.add_argument("--series", help="the number or description of the DICOM series to take in every study")
+    add_export(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, metavar="N", help="how many scans to measure at once on this machine")
     where.add_argument("--scheduler", metavar="ADDRESS", help="measure on your Dask cluster, such as tcp://host:8786")
@@ -30,19 +33,28 @@ def run(options: argparse.Namespace) -> None:
     from musclect.batch.api import run_batch
     from musclect.batch.layout import GALLERY, TABLE
 
-    chosen = {name: getattr(options, name) for name in ("patients", "model", "device", "workers", "scheduler")}
+    chosen = {
+        name: getattr(options, name) for name in ("patients", "series", "model", "device", "workers", "scheduler")
+    }
+    chosen["exports"] = options.export
     with tqdm(total=1, desc="Measuring", bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None) as bar:
         summary = run_batch(
             options.source, options.out, options.job, **chosen, progress=lambda n: bar.update(n - bar.n)
         )
-    notes = [f"Failed: {row['scan']}: {row['reason']}" for row in summary.rows if row["reason"]]
-    notes += [f"No scan matches {row} of the spreadsheet." for row in summary.unmatched]
-    notes += [f"Warning: {row['scan']}: {text}" for row in summary.rows for text in row["warnings"] if "sheet" in text]
+    notes = [f"{text} ({_some(scans)})" for text, scans in summary.sheet_warnings.items()]
+    if summary.unmatched:
+        notes.append(f"No scan matches {_some(summary.unmatched)} of the spreadsheet.")
+    notes += [f"Failed: {row['scan']}: {row['reason']}" for row in summary.rows if row["reason"]]
     for note in notes[:_MOST_LISTED]:
-        print("".join(letter if letter.isprintable() else "?" for letter in note))
+        printable = "".join(letter if letter.isprintable() else "?" for letter in note)
+        print(printable.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
     if len(notes) > _MOST_LISTED:
         print(f"The gallery has {len(notes) - _MOST_LISTED} more such notes.")
     counts = Counter(row["status"] for row in summary.rows)
     earlier = f" ({summary.reused} from an earlier run)" if summary.reused else ""
     print(f"Scans: {', '.join(f'{count} {status}' for status, count in counts.items())}{earlier}.")
     print(f"The table is {options.out / TABLE}; check the cases in {options.out / GALLERY}")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

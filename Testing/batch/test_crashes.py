@@ -1,0 +1,35 @@
+import pytest
+
+from musclect.batch.api import CRASHED, run_batch
+from musclect.errors import RefusedInput
+
+pytestmark = pytest.mark.usefixtures("crashing_processes")
+
+
+def test_a_scan_that_ends_its_process_costs_only_its_own_row(a_folder, tmp_path):
+    (a_folder / "anna.nii").rename(a_folder / "crash.nii")
+    rows = run_batch(a_folder, tmp_path / "out").rows
+    assert [row["status"] for row in rows] == ["failed", "failed", "measured"]
+    assert rows[1]["reason"] == CRASHED
+
+
+def test_a_refusal_of_the_whole_batch_comes_back_from_the_process(a_folder, tmp_path):
+    with pytest.raises(RefusedInput, match="no device"):
+        run_batch(a_folder, tmp_path / "out", device="abacus")
+
+
+def test_a_cluster_gives_the_local_table_though_a_worker_dies(a_folder, tmp_path, measured):
+    distributed = pytest.importorskip("distributed")
+    (a_folder / "anna.nii").rename(a_folder / "a_once.nii")
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        dashboard_address=None,
+        n_workers=1,
+        threads_per_worker=1,
+        local_directory=tmp_path / "dask",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        rows = run_batch(a_folder, tmp_path / "out", scheduler=cluster.scheduler_address).rows
+    assert (a_folder / "a_once.nii.tried").exists() and not measured
+    assert rows == run_batch(a_folder, tmp_path / "local").rows
+    assert [row["status"] for row in rows] == ["measured", "failed", "measured"]
