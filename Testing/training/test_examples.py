@@ -82,6 +82,18 @@ def test_of_a_thin_slice_scan_few_slices_are_kept_and_only_distant_ones_are_rehe
     assert sum(case.slice_weights.sum() for case in cases) == pytest.approx(1.25)
 
 
+def test_a_slice_with_oedema_that_fooled_the_teacher_gets_a_twin_with_fat_in_its_place():
+    oedema = (TISSUES == 3) & (np.arange(len(HU)) > 60)[:, None]
+    hu = np.where(oedema, np.int16(30), HU)
+    scan = LabelledScan(hu[None], MUSCLE[None], np.array([0]), PIXEL_MM, np.zeros(1))
+    fooled = Teacher("l3", hu, np.where(oedema, np.uint8(Compartment.MUSCLE), COMPARTMENTS))
+    case, twin = default_cases("a", scan, fooled, True, np.asarray)
+    assert np.array_equal(case.hu[0], hu)
+    assert np.median(twin.hu[0][oedema]) < -70
+    assert np.array_equal(twin.hu[0][HU == 52], hu[HU == 52])
+    assert case.slice_weights + twin.slice_weights == pytest.approx(1)
+
+
 def test_arrays_on_disk_come_back_equal_across_files_and_leave_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(disk_arrays, "FILE_BYTES", 30_000)
     arrays = [HU[::-1], MUSCLE[:3, :5], HU.astype(np.float16), np.stack([HU] * 4), TISSUES]

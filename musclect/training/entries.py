@@ -59,7 +59,7 @@ def _with_row(entry: Entry, row: dict[str, str]) -> Entry:
             raise RefusedInput(f"The checked_slices of {entry.name} in {TABLE} are not numbers; write them as 4 10 16.")
         entry = replace(entry, checked_slices=tuple(map(int, listed)))
     groups = {name: value for name, value in row.items() if name not in ("case", "patient", "checked_slices")}
-    return replace(entry, patient=row.get("patient", entry.patient), groups=entry.groups | groups)
+    return replace(entry, patient=row.get("patient", "").casefold() or entry.patient, groups=entry.groups | groups)
 
 
 def _rows(path: Path) -> dict[str, dict[str, str]]:

@@ -12,6 +12,7 @@ from .case import Case
 from .completion import completed
 from .disk_arrays import Keep
 from .labelled_scan import LabelledScan
+from .twins import without_impostors
 
 CONTEXT_MM, CONTEXT_GAP_MM = 20, 5
 LONGEST_RUN = 24
@@ -22,7 +23,8 @@ REHEARSED_FROM_MM = 60  # Nearer to a corrected slice, the model would rehearse 
 def default_cases(name: str, scan: LabelledScan, teacher: Predictor, rehearse: bool, keep: Keep) -> Iterator[Case]:
     """The labelled slices, with their neighbours for a 3D network to look at.
 
-    With `rehearse`, a few distant slices join them under the teacher's labels, so that it keeps what it knew.
+    With `rehearse`, they are joined by their twins and by a few distant slices under the teacher's labels, so that
+    it keeps what it knew.
     """
     positions = scan.positions_mm
     labelled = _thinned(scan.labelled, positions, FINEST_GAP_MM)
@@ -39,7 +41,10 @@ def default_cases(name: str, scan: LabelledScan, teacher: Predictor, rehearse: b
         labels = completed(teacher, hu, scan.labels[run], scan.pixel_mm)
         labels[~distant[run] & ~np.isin(run, scan.labelled)] = UNKNOWN
         gap_mm = float(np.median(np.diff(positions[run]))) if len(run) > 1 else 1.0
-        yield Case(name, name, keep(hu), keep(labels), scan.pixel_mm, gap_mm, weights[run])
+        twin = without_impostors(hu, labels, scan.pixel_mm) if rehearse else None
+        versions, labels = [hu] if twin is None else [hu, twin], keep(labels)
+        for version in versions:
+            yield Case(name, name, keep(version), labels, scan.pixel_mm, gap_mm, weights[run] / len(versions))
 
 
 def _runs(anchors: np.ndarray, positions: np.ndarray) -> Iterator[np.ndarray]:
