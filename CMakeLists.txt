@@ -40,5 +40,10 @@ add_subdirectory(L3MuscleCSA)
 add_subdirectory(SurfaceMuscleSeg)
 add_subdirectory(Resources)
 
+# Slicer runs every file beside the modules when it starts, so train.py gets a folder of its own.
+configure_file(train.py ${CMAKE_BINARY_DIR}/${Slicer_QTSCRIPTEDMODULES_LIB_DIR}/MuscleCTScripts/train.py COPYONLY)
+install(FILES train.py
+  DESTINATION ${Slicer_INSTALL_QTSCRIPTEDMODULES_LIB_DIR}/MuscleCTScripts COMPONENT RuntimeLibraries)
+
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any, ClassVar
 
+import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
 # An installed extension has the shared packages beside this file; a checkout has them one folder up.
@@ -14,7 +15,7 @@ if (_ROOT / "MuscleCTLib").is_dir() and str(_ROOT) not in sys.path:
 from L3MuscleCSALib.Logic import L3MuscleCSALogic  # noqa: E402
 from L3MuscleCSALib.Widget import L3MuscleCSAWidget  # noqa: E402
 
-from MuscleCTLib import SelfTest  # noqa: E402
+from MuscleCTLib import Effects, SelfTest  # noqa: E402
 
 __all__ = ["L3MuscleCSA", "L3MuscleCSALogic", "L3MuscleCSATest", "L3MuscleCSAWidget"]
 
@@ -35,6 +36,7 @@ class L3MuscleCSA(ScriptedLoadableModule):
             "The method follows Lee et al. 2017. The shipped model was trained on model-labelled scans from "
             "The Cancer Imaging Archive (Clark et al., J Digit Imaging 2013;26:1045)."
         )
+        slicer.app.connect("startupCompleted()", lambda: Effects.registerGraphCut())
 
 
 class L3MuscleCSATest(SelfTest.SegmentationSelfTest):

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 
 import ctk
 import qt
@@ -31,6 +32,39 @@ def nodeSelector(className: str) -> slicer.qMRMLNodeComboBox:
     return selector
 
 
+def rowOf(*widgets: qt.QWidget) -> qt.QWidget:
+    row = qt.QWidget()
+    layout = qt.QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return row
+
+
+def pathEdit(filters: int, setting: str | None = None) -> ctk.ctkPathLineEdit:
+    """With a `setting`, the path is still there when Slicer starts again."""
+    edit = ctk.ctkPathLineEdit()
+    edit.filters = filters
+    edit.showHistoryButton = False
+    edit.sizeAdjustPolicy = ctk.ctkPathLineEdit.AdjustToMinimumContentsLength  # A long path must not widen the panel.
+    if setting:
+        edit.currentPath = slicer.util.settingsValue(setting, "")
+        edit.connect("currentPathChanged(QString)", lambda path: qt.QSettings().setValue(setting, path))
+    return edit
+
+
+def folderEdit(setting: str | None = None) -> ctk.ctkPathLineEdit:
+    return pathEdit(ctk.ctkPathLineEdit.Dirs, setting)
+
+
+def chosenFolder(edit: ctk.ctkPathLineEdit, name: str) -> Path:
+    """A relative path would land in whichever folder Slicer was started from."""
+    folder = Path(edit.currentPath.strip()).expanduser()
+    if not folder.is_absolute():
+        raise RefusedInput(f"Choose the {name} first, or type its full path.")
+    return folder
+
+
 def plainLabel() -> qt.QLabel:
     """Names from the user's data must not be read as HTML."""
     label = qt.QLabel()
@@ -46,7 +80,7 @@ def reportingErrors(label: qt.QLabel, dialog: bool = True) -> Iterator[None]:
         yield
     except Exception as error:
         message = str(error)
-        if not isinstance(error, RefusedInput | JobFailed):
+        if not isinstance(error, RefusedInput | JobFailed | OSError):
             logging.exception("MuscleCT failed")
             message = f"MuscleCT failed ({type(error).__name__}); the error log has the details."
         label.text = message

@@ -1,4 +1,4 @@
-"""PyTorch, the one package that segmenting needs beyond Slicer's own."""
+"""The packages that Slicer lacks. Nothing is installed without the user's consent."""
 
 import importlib.util
 
@@ -25,3 +25,17 @@ def ensureTorch() -> None:
     if PyTorchUtilsLogic().installTorch(askConfirmation=True, torchVersionRequirement=TORCH_VERSIONS) is None:
         raise RefusedInput("MuscleCT needs PyTorch; click again and accept its installation.")
     importlib.invalidate_caches()
+
+
+def ensurePackages(*names: str) -> None:
+    """Offer to install those that are missing."""
+    if missing := [name for name in names if importlib.util.find_spec(name) is None]:
+        import slicer.packaging
+
+        try:
+            slicer.packaging.pip_ensure(missing, requester="MuscleCT")
+        except RuntimeError:
+            raise RefusedInput(
+                f"This needs {' and '.join(missing)}; click again and accept the installation."
+            ) from None
+        importlib.invalidate_caches()

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import qt
 
-from .Controls import plainLabel, reportingErrors
+from .Controls import plainLabel, reportingErrors, rowOf
 from .Worker import Job
 
 WAIT_SECONDS = 0.005  # Between two turns of the event loop; short enough to go unnoticed.
+LONG_JOB_POLL_MS = 100  # The user goes on working during a long job, and must not feel the polling.
 
 
 class JobMonitor:
@@ -19,11 +20,7 @@ class JobMonitor:
         self.cancelButton = qt.QPushButton("Cancel")
         self.cancelButton.connect("clicked()", self.cancel)
         self.statusLabel = plainLabel()
-        self._row = qt.QWidget()
-        layout = qt.QHBoxLayout(self._row)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.progressBar)
-        layout.addWidget(self.cancelButton)
+        self._row = rowOf(self.progressBar, self.cancelButton)
         form.addRow(self._row)
         form.addRow(self.statusLabel)
         self._row.visible = False
@@ -36,7 +33,7 @@ class JobMonitor:
         self.statusLabel.text = status
         self.progressBar.setRange(0, 0)
         self._row.visible = True
-        self._timer.start(0)
+        self._timer.start(LONG_JOB_POLL_MS if job.isLong else 0)
         self._onBusyChanged()
 
     def cancel(self, status: str = "Cancelled.") -> None:
@@ -54,6 +51,7 @@ class JobMonitor:
         elif self.job.fraction is not None:
             self.progressBar.setRange(0, 100)
             self.progressBar.value = round(100 * self.job.fraction)
+            self.statusLabel.text = self.job.status or self.statusLabel.text
 
     def _release(self, status: str) -> None:
         self._timer.stop()

@@ -1,13 +1,32 @@
 """Functions that run in the worker. Slicer's own process imports this file, so it must not import torch."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 import musclect
 from musclect.ct import CT
+
+from .WorkerMain import reportProgress
 
 
 def analyze(analysisName: str, ct: CT, options: dict[str, Any]) -> dict[str, Any]:
     """The fields of the result, less the scan: the caller has that already."""
     result = getattr(musclect, analysisName)(ct, **options)
     return {field.name: getattr(result, field.name) for field in dataclasses.fields(result) if field.name != "ct"}
+
+
+def addCase(*arguments: Any, **keywords: Any) -> Path | None:
+    """The new case's folder; None if the set holds these slices already."""
+    from musclect.training.training_set import CaseExists, add_case
+
+    try:
+        return add_case(*arguments, **keywords)
+    except CaseExists:
+        return None
+
+
+def train(*arguments: Any, **keywords: Any) -> Path:
+    from musclect.training import api
+
+    return api.train(*arguments, **keywords, progress=lambda step: reportProgress(step.fraction, str(step)))

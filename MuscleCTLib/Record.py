@@ -2,12 +2,13 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import slicer
 
+from musclect.ct import CT
 from musclect.errors import RefusedInput
 
 from .Scan import Scan, worldIjkToLps
@@ -15,18 +16,23 @@ from .Scan import Scan, worldIjkToLps
 FORMAT_VERSION = 1
 MODULE_ATTRIBUTE, RECORD_ATTRIBUTE = "MuscleCT.Module", "MuscleCT.Record"
 VOLUME_ROLE = "MuscleCT.Volume"
+INFO_FIELDS = ("sex", "contrast", "kvp", "slice_thickness_mm", "series_number", "series_description")
 
 
 @dataclass(frozen=True)
 class Record:
-    """`checksum` is that of the network's labels. `details` are the result's fields that only its job has."""
+    """`checksums` are of the network's labels, a canonical slice each. `details` are the result's fields that only its
+    job has. `info` holds the header's `INFO_FIELDS`, since a saved scene may be opened without the DICOM database.
+    """
 
     shape: list[int]
     ijkToLps: list[list[float]]
-    checksum: int
+    checksums: list[int]
     modelVersion: str
     warnings: list[str]
     details: dict[str, Any]
+    info: dict[str, Any]
+    checkedSlices: list[int] = field(default_factory=list)
 
     @classmethod
     def read(cls, segmentationNode: slicer.vtkMRMLSegmentationNode) -> "Record":
@@ -36,21 +42,25 @@ class Record:
         return cls(**fields)
 
     def write(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> None:
-        segmentationNode.SetAttribute(RECORD_ATTRIBUTE, json.dumps({"formatVersion": FORMAT_VERSION, **asdict(self)}))
+        segmentationNode.SetAttribute(RECORD_ATTRIBUTE, json.dumps({"formatVersion": FORMAT_VERSION, **vars(self)}))
 
-    def scanOf(self, volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> Scan:
-        """The volume where it lay when it was segmented, so that the slices are the same ones."""
-        if volumeNode is None:
+    def described(self, ct: CT) -> CT:
+        return replace(ct, info=replace(ct.info, **self.info))
+
+    def scanOf(self, volumeNode: slicer.vtkMRMLScalarVolumeNode | None, ct: CT | None = None) -> Scan:
+        """The volume where it lay when it was segmented, so that the slices are the same ones. `ct` saves a read."""
+        if volumeNode is None or volumeNode.GetImageData() is None:
             raise RefusedInput("The CT of this segmentation is no longer in the scene; load it and segment again.")
-        scan = Scan.of(volumeNode, np.array(self.ijkToLps))
+        image = volumeNode.GetImageData()
+        scan = Scan(volumeNode, self.described(ct or Scan.of(volumeNode, np.array(self.ijkToLps)).ct), image.GetMTime())
         then, now = scan.ct.grid.ijk_to_lps[:3, :3], worldIjkToLps(volumeNode)[:3, :3]
-        if list(scan.ct.grid.shape) != self.shape or not np.allclose(then.T @ then, now.T @ now, atol=1e-3):
+        if list(image.GetDimensions()[::-1]) != self.shape or not np.allclose(then.T @ then, now.T @ now, atol=1e-3):
             raise RefusedInput("The CT was resized after it was segmented; segment it again.")
         return scan
 
 
 def checksumOf(labels: np.ndarray) -> int:
-    return zlib.crc32(labels.data)
+    return zlib.crc32(np.ascontiguousarray(labels).data)
 
 
 def volumeOf(segmentationNode: slicer.vtkMRMLSegmentationNode) -> slicer.vtkMRMLScalarVolumeNode | None:

@@ -7,12 +7,14 @@ import qt
 import slicer
 
 from .Controls import nodeSelector, plainLabel, reportingErrors
-from .Record import MODULE_ATTRIBUTE
+from .Measuring import Measuring
+from .Record import MODULE_ATTRIBUTE, Record
 from .SegmentationLogic import SegmentationLogic
 
 PAUSE_MS = 400  # After the last stroke, so that painting is not held up.
 _EDITS = (
     slicer.vtkSegmentation.SourceRepresentationModified,
+    slicer.vtkSegmentation.SegmentModified,  # Undo and Redo
     slicer.vtkSegmentation.SegmentAdded,
     slicer.vtkSegmentation.SegmentRemoved,
 )
@@ -28,6 +30,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         self.result: Any = None
         self.listeners: list[Callable[[], None]] = []
         self._logic = logic
+        self._measuring: Measuring[Any] | None = None
         self.selector = nodeSelector("vtkMRMLSegmentationNode")
         self.selector.noneEnabled = True
         self.selector.renameEnabled = True
@@ -56,14 +59,16 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         self.selector.setCurrentNode(node)
         if result is not None:
             self._timer.stop()
+            self._measuring = Measuring(node, result, Record.read(node).checksums)
             self._show(result)
 
     def measure(self) -> None:
         self._timer.stop()
-        result = None
+        result, earlier, self._measuring = None, self._measuring, None
         with reportingErrors(self.warningsLabel, dialog=False):
             if self.node:
-                result = self._logic.resultOf(self.node)
+                self._measuring = self._logic.measure(self.node, earlier)
+                result = self._measuring.result
                 self._logic.updateTables(self.node, result)
         self._show(result)
 
@@ -77,7 +82,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         if self._timer.isActive() and self.result and slicer.mrmlScene.IsNodePresent(self.node):
             self.measure()  # The last stroke must reach the table of the node that is being left.
         self.removeObservers()
-        self.node = node
+        self.node, self._measuring = node, None
         self.warningsLabel.text = ""
         self._show(None)
         if node:
@@ -100,7 +105,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         rows = self._logic.rows(self.result) if self.result else []
         self.table.rowCount = len(rows)
         for index, row in enumerate(rows):
-            for column, text in enumerate((row.name, row.text, row.unit)):
+            for column, text in enumerate(row):
                 self.table.setItem(index, column, qt.QTableWidgetItem(text))
             self.table.item(index, 1).setTextAlignment(qt.Qt.AlignRight | qt.Qt.AlignVCenter)
         self.table.resizeRowsToContents()

@@ -9,6 +9,8 @@ import vtk
 from musclect.ct import CT, ct_from_array
 from musclect.errors import RefusedInput
 
+from .Dicom import scanInfoOf
+
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Its own inverse.
 
 
@@ -28,20 +30,20 @@ class Scan:
         if volumeNode.GetClassName() != "vtkMRMLScalarVolumeNode" or image.GetNumberOfScalarComponents() != 1:
             raise RefusedInput("The volume is a label map or has several channels; choose a CT in Hounsfield units.")
         matrix = worldIjkToLps(volumeNode) if ijkToLps is None else ijkToLps
-        return cls(volumeNode, ct_from_array(slicer.util.arrayFromVolume(volumeNode), matrix), image.GetMTime())
+        ct = ct_from_array(slicer.util.arrayFromVolume(volumeNode), matrix, scanInfoOf(volumeNode))
+        return cls(volumeNode, ct, image.GetMTime())
 
     @property
     def isInScene(self) -> bool:
         return bool(slicer.mrmlScene.IsNodePresent(self.volumeNode))
 
-    def checkUnchanged(self) -> None:
+    @property
+    def hasSameVoxels(self) -> bool:
         image = self.volumeNode.GetImageData()
-        if not (
-            self.isInScene
-            and image
-            and image.GetMTime() == self.voxelsModifiedTime
-            and np.allclose(worldIjkToLps(self.volumeNode), self.ct.grid.ijk_to_lps)
-        ):
+        return bool(self.isInScene and image and image.GetMTime() == self.voxelsModifiedTime)
+
+    def checkUnchanged(self) -> None:
+        if not (self.hasSameVoxels and np.allclose(worldIjkToLps(self.volumeNode), self.ct.grid.ijk_to_lps)):
             raise RefusedInput("The volume was changed or removed while it was being segmented; segment it again.")
 
 

@@ -1,20 +1,24 @@
 """The logic that both modules share: volume node in, segmentation node and table out. It needs no window."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
+from musclect.report.quantities import QUANTITIES
 from musclect.result import Result
 
 from . import Jobs
-from .Record import MODULE_ATTRIBUTE, VOLUME_ROLE, Record, checksumOf, resultNodes, volumeOf
+from .Measuring import Measuring
+from .Record import INFO_FIELDS, MODULE_ATTRIBUTE, VOLUME_ROLE, Record, checksumOf, resultNodes, volumeOf
 from .Scan import Scan
-from .Segments import addSegments, labelsOf, tissuesOf
+from .Segments import addSegments, labelSlices, tissuesOf
 from .Tables import Row, companionNode, fillTable
-from .Worker import Job, Worker, sharedWorker
+from .Worker import Job, Worker, sharedWorker, startLongJob
 
 R = TypeVar("R", bound=Result)
 
@@ -26,8 +30,10 @@ class Run:
 
 
 class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
-    """A module names its analysis and result class, and writes the four methods at the end."""
+    """A module names its job, analysis, result class and table rows, and writes the five methods at the end."""
 
+    jobName: ClassVar[str]
+    shownKeys: ClassVar[tuple[str, ...]]
     analysisName: ClassVar[str]
     resultClass: type[R]
 
@@ -59,10 +65,11 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
         record = Record(
             shape=list(grid.shape),
             ijkToLps=grid.ijk_to_lps.tolist(),
-            checksum=checksumOf(labels),
+            checksums=list(map(checksumOf, grid.from_input(labels)[result.slab] if grid.resampled else result.labels)),
             modelVersion=result.model_version,
             warnings=list(result.warnings),
             details=self.detailsOf(result),
+            info={name: getattr(result.ct.info, name) for name in INFO_FIELDS},
         )
         node = slicer.mrmlScene.CreateNodeByClass("vtkMRMLSegmentationNode")
         node.UnRegister(None)
@@ -81,18 +88,59 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
 
     def resultOf(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> R:
         """The result for the segments as they are now. Edits are held to the HU ranges; the node is not changed."""
+        return self.measure(segmentationNode).result
+
+    def measure(
+        self, segmentationNode: slicer.vtkMRMLSegmentationNode, earlier: Measuring[R] | None = None
+    ) -> Measuring[R]:
+        """As `resultOf`, but quick when it is given what it returned for this node before."""
         record = Record.read(segmentationNode)
+        fields = self.fieldsFrom(record.details)
+        if earlier and earlier.update(fields):
+            return earlier
         scan = record.scanOf(volumeOf(segmentationNode))
-        storedLabels = labelsOf(segmentationNode, scan.volumeNode)
-        labels = scan.ct.grid.from_input(storedLabels)
+        slab = self.slabOf(record.details, len(scan.ct.hu))
+        labels = np.empty(scan.ct.hu[slab].shape, np.uint8)
+        for index, sliceLabels in enumerate(labelSlices(segmentationNode, scan, slab)):
+            labels[index] = sliceLabels
+        checksums = list(map(checksumOf, labels))
         result = self.resultClass(
             ct=scan.ct,
+            labels=labels,
             model_version=record.modelVersion,
             tissues=tissuesOf(segmentationNode),
             warnings=tuple(record.warnings),
-            **self.fieldsFrom(record.details, labels),
+            **fields,
         )
-        return result if checksumOf(storedLabels) == record.checksum else result.with_edits(result.labels)
+        return Measuring(
+            segmentationNode, result if checksums == record.checksums else result.with_edits(labels), checksums
+        )
+
+    def startAddingCase(self, segmentationNode: slicer.vtkMRMLSegmentationNode, folder: Path, replace: bool) -> Job:
+        """The job gives the case's folder, or None if the training set holds these slices and `replace` is off."""
+        result = self.resultOf(segmentationNode)
+        return self.worker.submit(
+            Jobs.addCase,
+            folder,
+            result.ct,
+            result.labels,
+            self.checkedSlices(segmentationNode),
+            first_slice=result.slab.start,
+            tissues=result.tissues,
+            replace=replace,
+        )
+
+    def train(self, *arguments: Any, progress: Callable[[str], None] = print, **keywords: Any) -> Path:
+        """Train, wait, and return the model file. The arguments are those of the engine's `train` after `job`."""
+        job = self.startTraining(*arguments, **keywords)
+        job.onStatus = progress
+        try:
+            return job.result()
+        finally:
+            job.cancel()
+
+    def startTraining(self, *arguments: Any, **keywords: Any) -> Job:
+        return startLongJob(Jobs.train, self.jobName, *arguments, **keywords)
 
     def segmentationsOf(self, volumeNode: slicer.vtkMRMLScalarVolumeNode) -> list[slicer.vtkMRMLSegmentationNode]:
         """This module's results for a volume, oldest first."""
@@ -101,8 +149,8 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
 
     def rows(self, result: R) -> list[Row]:
         """What is unknown is left out."""
-        rows = [*self.measureRows(result), Row("Corrected by hand", "yes" if result.edited else "no")]
-        return [row for row in (*rows, Row("Model", result.model_version)) if row.value is not None]
+        shown = ((QUANTITIES[key], result.measurements[key]) for key in (*self.shownKeys, "edited", "model_version"))
+        return [Row(each.name, each.text(value), each.unit) for each, value in shown if value is not None]
 
     def updateTables(self, segmentationNode: slicer.vtkMRMLSegmentationNode, result: R) -> None:
         warnings = [Row("Warning", text) for text in result.measurements["warnings"]]
@@ -112,13 +160,18 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
         """The end of the segmentation's name."""
         raise NotImplementedError
 
-    def measureRows(self, result: R) -> list[Row]:
+    def checkedSlices(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> list[int]:
+        """The canonical slices that training may learn from."""
         raise NotImplementedError
 
     def detailsOf(self, result: R) -> dict[str, Any]:
         """The result's own fields, as JSON can hold them."""
         raise NotImplementedError
 
-    def fieldsFrom(self, details: dict[str, Any], labels: np.ndarray) -> dict[str, Any]:
-        """The inverse of `detailsOf`, with `labels` cut from those of the whole scan."""
+    def fieldsFrom(self, details: dict[str, Any]) -> dict[str, Any]:
+        """The inverse of `detailsOf`."""
+        raise NotImplementedError
+
+    def slabOf(self, details: dict[str, Any], sliceCount: int) -> slice:
+        """The canonical slices that are measured."""
         raise NotImplementedError

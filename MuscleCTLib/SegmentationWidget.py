@@ -1,5 +1,6 @@
 """The panel that both modules share: choose a volume, click Segment, read the results."""
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 import ctk
@@ -8,14 +9,16 @@ import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 
 from . import Views
-from .Controls import addSection, nodeSelector, reportingErrors
+from .Controls import addSection, nodeSelector, pathEdit, reportingErrors
 from .Dependencies import ensureTorch, hasTorch
+from .EditorSection import EditorSection
 from .JobMonitor import JobMonitor
 from .Record import volumeOf
 from .ResultsSection import ResultsSection
 from .Scan import Scan
 from .SegmentationLogic import Run, SegmentationLogic
 from .Segments import loadTerminology
+from .TrainSection import TrainSection
 
 
 class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservationMixin):
@@ -37,7 +40,10 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         self.results = ResultsSection(addSection(self.layout, "Results"), self.logic)
         self.results.selector.connect("nodeActivated(vtkMRMLNode*)", self._onResultChosen)
         self.results.listeners.append(self._followResult)
-        self.setupSections()
+        correctForm = addSection(self.layout, "Correct", collapsed=True)
+        self.setupSections(correctForm)
+        self.editing = EditorSection(correctForm, self.results, self.moduleName)
+        self.training = TrainSection(addSection(self.layout, "Train", collapsed=True), self)
         self._setupAdvanced(addSection(self.layout, "Advanced", collapsed=True))
         self.layout.addStretch(1)
         self.volumeSelector.connect("currentNodeChanged(vtkMRMLNode*)", self.onVolumeChanged)
@@ -51,22 +57,33 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         self.volumeSelector.setMRMLScene(slicer.mrmlScene)
         form.addRow("CT volume:", self.volumeSelector)
 
-    def setupSections(self) -> None:
-        """Add what comes below the results, with `addSection(self.layout, title)`."""
+    def setupSections(self, correctForm: qt.QFormLayout) -> None:
+        """Add to the results, or above the editor."""
 
     def options(self, scan: Scan) -> dict[str, Any]:
         """The keywords for the engine's analysis."""
+        return self.modelOptions()
+
+    def modelOptions(self) -> dict[str, Any]:
         return {"model": self.modelPathEdit.currentPath or None, "device": self.deviceBox.currentData}
 
+    def useModel(self, file: Path) -> None:
+        self.modelPathEdit.currentPath = str(file)
+        self._advancedSection.collapsed = False
+
     def enter(self) -> None:
+        self.editing.setEntered(True)
         if hasTorch():
             self.logic.worker.start()  # It loads torch while the user finds the slice.
 
     def exit(self) -> None:
         """A job goes on while the user is in another module."""
+        self.editing.setEntered(False)
 
     def cleanup(self) -> None:
-        self.monitor.cancel()
+        for monitor in (self.monitor, self.training.monitor):
+            monitor.cancel()
+        self.editing.setEntered(False)
         self.results.cleanup()
         self.removeObservers()
         self.logic.worker.stop()
@@ -91,8 +108,8 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         self._onBusyChanged()
 
     def _setupAdvanced(self, form: qt.QFormLayout) -> None:
-        self.modelPathEdit = ctk.ctkPathLineEdit()
-        self.modelPathEdit.filters = ctk.ctkPathLineEdit.Files
+        self._advancedSection = form.parentWidget()
+        self.modelPathEdit = pathEdit(ctk.ctkPathLineEdit.Files)
         self.modelPathEdit.nameFilters = ["MuscleCT model (*.npz)"]
         self.modelPathEdit.toolTip = "A model that you trained. Leave it empty for the shipped one."
         self.deviceBox = qt.QComboBox()

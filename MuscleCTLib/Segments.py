@@ -1,17 +1,20 @@
 """Tissue labels on a volume's grid, to and from a segmentation node. A segment's ID is its tissue's key."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from musclect.errors import RefusedInput
 from musclect.measure.tissues import MUSCLE, MUSCLE_HU, TISSUES, Tissue, in_range
 
+from .Images import Box, arrayOf, boxOf, geometryOf, imageOf
+from .Scan import Scan
+
+LABELMAP = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
 TERMINOLOGY_FOLDER = Path(__file__).resolve().parents[1] / "Resources" / "Terminology"
 
 
@@ -33,7 +36,7 @@ def addSegments(
         segment.SetColor(*(channel / 255 for channel in tissue.colour))
         segment.SetTerminology(tissue.terminology)
         segment.SetLabelValue(tissue.label)
-        segment.AddRepresentation(slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName(), labelmap)
+        segment.AddRepresentation(LABELMAP, labelmap)
         segmentationNode.GetSegmentation().AddSegment(segment, tissue.key)
 
 
@@ -41,10 +44,47 @@ def tissuesOf(segmentationNode: slicer.vtkMRMLSegmentationNode) -> tuple[Tissue,
     return tuple(tissue for tissue in TISSUES if segmentationNode.GetSegmentation().GetSegment(tissue.key))
 
 
-def labelsOf(
+def labelSlices(segmentationNode: slicer.vtkMRMLSegmentationNode, scan: Scan, slab: slice) -> Iterator[np.ndarray]:
+    """The tissues as they are now, hidden ones too, for each canonical slice of `slab`."""
+    grid, layer = scan.ct.grid, _plainLayer(segmentationNode, scan.volumeNode)
+    if layer is None or grid.resampled:
+        yield from grid.from_input(_labelsOf(segmentationNode, scan.volumeNode))[slab]
+        return
+    # Slicer crops the layer to what it holds. Read it in place, since merging takes seconds on a long scan.
+    box, voxels = boxOf(layer), grid.reorder(arrayOf(layer))
+    first, top, left = (
+        grid.shape[axis] - box.stop[axis] if flip else box.start[axis]
+        for axis, flip in zip(grid.axes, grid.flips, strict=True)
+    )
+    for index in range(slab.start - first, slab.stop - first):
+        labels = np.zeros(scan.ct.hu.shape[1:], np.uint8)
+        if 0 <= index < len(voxels):
+            labels[top : top + voxels.shape[1], left : left + voxels.shape[2]] = voxels[index]
+        yield labels
+
+
+def _plainLayer(
+    segmentationNode: slicer.vtkMRMLSegmentationNode, volumeNode: slicer.vtkMRMLScalarVolumeNode
+) -> slicer.vtkOrientedImageData | None:
+    """The node's one labelmap, if its values are just the tissues' labels on the volume's grid."""
+    segmentation, tissues = segmentationNode.GetSegmentation(), tissuesOf(segmentationNode)
+    if not (
+        segmentation.GetSourceRepresentationName() == LABELMAP
+        and segmentation.GetNumberOfLayers() == 1
+        and segmentation.GetNumberOfSegments() == len(tissues)
+        and all(segmentation.GetSegment(tissue.key).GetLabelValue() == tissue.label for tissue in tissues)
+        and segmentationNode.GetParentTransformNode() is volumeNode.GetParentTransformNode()
+    ):
+        return None
+    layer = segmentation.GetLayerDataObject(0)
+    fits = boxOf(layer).within(boxOf(volumeNode.GetImageData())).shape == boxOf(layer).shape
+    aligned = slicer.vtkOrientedImageDataResample.DoGeometriesMatch(layer, geometryOf(volumeNode))
+    return layer if fits and aligned and not layer.IsEmpty() else None
+
+
+def _labelsOf(
     segmentationNode: slicer.vtkMRMLSegmentationNode, volumeNode: slicer.vtkMRMLScalarVolumeNode
 ) -> np.ndarray:
-    """The tissues as they are now, hidden ones too, in the order of `slicer.util.arrayFromVolume`."""
     tissues = tissuesOf(segmentationNode)
     labels = _merged(segmentationNode, volumeNode, tissues)
     if MUSCLE in tissues and segmentationNode.GetSegmentation().GetNumberOfLayers() > 1:
@@ -64,12 +104,8 @@ def loadTerminology() -> None:
 def _labelmap(labels: np.ndarray, volumeNode: slicer.vtkMRMLScalarVolumeNode) -> slicer.vtkOrientedImageData:
     used = np.flatnonzero(labels.any(axis=(1, 2)))
     first, last = (int(used[0]), int(used[-1])) if used.size else (0, 0)
-    ijkToRas, labelmap = vtk.vtkMatrix4x4(), slicer.vtkOrientedImageData()
-    volumeNode.GetIJKToRASMatrix(ijkToRas)
-    labelmap.SetImageToWorldMatrix(ijkToRas)
-    labelmap.SetExtent(0, labels.shape[2] - 1, 0, labels.shape[1] - 1, first, last)
-    labelmap.GetPointData().SetScalars(numpy_to_vtk(labels[first : last + 1].ravel(), deep=True))
-    return labelmap
+    box = Box(np.array([first, 0, 0]), np.array([last + 1, *labels.shape[1:]]))
+    return imageOf(labels[first : last + 1], box, geometryOf(volumeNode))
 
 
 def _merged(
@@ -88,4 +124,4 @@ def _merged(
         )
     if merged.GetDimensions()[::-1] != shape:
         raise RefusedInput("The segmentation has no tissue segments on this volume; undo the change or segment again.")
-    return vtk_to_numpy(merged.GetPointData().GetScalars()).reshape(shape).astype(np.uint8)
+    return arrayOf(merged).astype(np.uint8)

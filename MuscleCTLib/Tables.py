@@ -8,13 +8,8 @@ import slicer
 
 class Row(NamedTuple):
     name: str
-    value: float | str | None
+    text: str
     unit: str = ""
-    decimals: int = 1
-
-    @property
-    def text(self) -> str:
-        return self.value if isinstance(self.value, str) else f"{self.value:.{self.decimals}f}"
 
 
 def companionNode(segmentationNode: slicer.vtkMRMLSegmentationNode, className: str, role: str) -> slicer.vtkMRMLNode:
@@ -33,7 +28,7 @@ def fillTable(tableNode: slicer.vtkMRMLTableNode, rows: Iterable[Row]) -> None:
             tableNode.AddColumn().SetName(heading)
         for row in rows:
             index = tableNode.AddEmptyRow()
-            for column, text in enumerate((row.name, row.text, row.unit)):
+            for column, text in enumerate(row):
                 tableNode.SetCellText(index, column, text)
         tableNode.SetUseColumnTitleAsColumnHeader(True)
         tableNode.SetLocked(True)

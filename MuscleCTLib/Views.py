@@ -4,11 +4,13 @@ import numpy as np
 import slicer
 
 from musclect.errors import RefusedInput
+from musclect.grid import Grid
 
 from .Record import resultNodes
-from .Scan import RAS_TO_LPS, Scan
+from .Scan import RAS_TO_LPS, worldIjkToLps
 
-AXIAL_COSINE = np.cos(np.radians(45))
+SAGITTAL, AXIAL = 0, 2
+NEAREST_COSINE = np.cos(np.radians(45))
 
 
 def showVolume(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> None:
@@ -22,29 +24,37 @@ def showOnly(segmentationNode: slicer.vtkMRMLSegmentationNode | None) -> None:
         node.SetDisplayVisibility(node is segmentationNode)
 
 
-def viewedSliceIndex(scan: Scan) -> int:
-    """The engine's `slice_index` for the slice in the axial view."""
-    grid = scan.ct.grid
-    if len(scan.ct.hu) == 1:
+def viewedSlice(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid) -> int:
+    """The canonical slice in the axial view."""
+    if grid.canonical.shape[0] == 1:
         return 0
-    views = _axialViews(scan)
+    views = viewsAcross(volumeNode, AXIAL)
     if not views:
         raise RefusedInput("No axial view shows the chosen volume; show it in one and scroll to the slice.")
-    _, _, normal, origin = _sliceToLps(views[0])[:3].T
+    across, up, _, origin = (np.linalg.inv(gridToWorld(volumeNode, grid)) @ _sliceToRas(views[0]))[:3].T
     # A tilted scan meets the view in a line; the slice that counts is the one at the scan's centre.
-    start, step = grid.slice_centre(0), grid.canonical.ijk_to_lps[:3, 2]
-    return grid.stored_index(grid.slice_at(start + step * ((origin - start) @ normal) / (step @ normal)))
+    normal, start, step = np.cross(across, up), grid.slice_centre(0), grid.canonical.ijk_to_lps[:3, 2]
+    return grid.slice_at(start + step * ((origin - start) @ normal) / (step @ normal))
 
 
-def showSlice(scan: Scan, canonicalSlice: int) -> None:
-    centreRas = RAS_TO_LPS[:3, :3] @ scan.ct.grid.slice_centre(canonicalSlice)
-    for sliceNode in _axialViews(scan):
-        sliceNode.JumpSliceByOffsetting(*centreRas)
+def showSlice(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid, canonicalSlice: int) -> None:
+    showVolume(volumeNode)
+    showPoint(volumeNode, gridToWorld(volumeNode, grid)[:3] @ [*grid.slice_centre(canonicalSlice), 1], AXIAL)
 
 
-def _axialViews(scan: Scan) -> list[slicer.vtkMRMLSliceNode]:
-    """Those that are on the screen come first."""
-    nodes = [node for node in _sliceNodesShowing(scan.volumeNode) if abs(_sliceToLps(node)[2, 2]) > AXIAL_COSINE]
+def showPoint(volumeNode: slicer.vtkMRMLScalarVolumeNode, pointRas: np.ndarray, axis: int) -> None:
+    for sliceNode in viewsAcross(volumeNode, axis):
+        sliceNode.JumpSliceByOffsetting(*pointRas)
+
+
+def gridToWorld(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid) -> np.ndarray:
+    """From the grid's LPS to the views' RAS. The volume may have been moved since the grid was taken."""
+    return RAS_TO_LPS @ worldIjkToLps(volumeNode) @ np.linalg.inv(grid.ijk_to_lps)
+
+
+def viewsAcross(volumeNode: slicer.vtkMRMLScalarVolumeNode, axis: int) -> list[slicer.vtkMRMLSliceNode]:
+    """The SAGITTAL or AXIAL views of the volume. Those that are on the screen come first."""
+    nodes = [node for node in _sliceNodesShowing(volumeNode) if abs(_sliceToRas(node)[axis, 2]) > NEAREST_COSINE]
     return sorted(nodes, key=lambda node: not node.IsViewVisibleInLayout())
 
 
@@ -57,5 +67,5 @@ def _sliceNodesShowing(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> list[slice
     return nodes
 
 
-def _sliceToLps(sliceNode: slicer.vtkMRMLSliceNode) -> np.ndarray:
-    return RAS_TO_LPS @ slicer.util.arrayFromVTKMatrix(sliceNode.GetSliceToRAS())
+def _sliceToRas(sliceNode: slicer.vtkMRMLSliceNode) -> np.ndarray:
+    return slicer.util.arrayFromVTKMatrix(sliceNode.GetSliceToRAS())

@@ -25,6 +25,9 @@ class JobFailed(RuntimeError):
 class Job:
     def __init__(self, worker: "Worker", replies: Replies) -> None:
         self.fraction: float | None = None
+        self.status = ""
+        self.isLong = False
+        self.onStatus: Callable[[str], None] = lambda status: None
         self._worker, self._replies = worker, replies
         self._outcome: tuple[str, Any] | None = None
 
@@ -38,11 +41,12 @@ class Job:
             while not self.done:
                 kind, value = self._replies.get(timeout=waitSeconds)
                 if kind == "progress":
-                    self.fraction = value
+                    self.fraction, self.status = value
+                    self.onStatus(self.status)
                     waitSeconds = waitSeconds and 0
                 else:
                     self._outcome = kind, value
-                if kind == "died":
+                if kind == "died" or (self.done and self.isLong):
                     self._worker.stop()
         return self.done
 
@@ -121,6 +125,13 @@ class Worker:
 def sharedWorker() -> Worker:
     """The one that both modules segment with, so that torch is loaded once."""
     return Worker(preload=("musclect.l3.analysis", "musclect.surface.analysis"))
+
+
+def startLongJob(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Job:
+    """Run it in a process of its own, which ends with it, so that the user can go on segmenting."""
+    job = Worker().submit(function, *arguments, **keywords)
+    job.isLong = True
+    return job
 
 
 def _writeRequest(pipe: IO[bytes], call: bytes, buffers: list[pickle.PickleBuffer]) -> None:

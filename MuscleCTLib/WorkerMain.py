@@ -19,9 +19,9 @@ GREETING = b"MuscleCT worker\n"
 _replies: BinaryIO
 
 
-def reportProgress(fraction: float) -> None:
+def reportProgress(fraction: float, status: str = "") -> None:
     """Pass this to a job as its progress callback."""
-    _send("progress", fraction)
+    _send("progress", (fraction, status))
 
 
 def serve(preload: list[str]) -> None:
@@ -65,7 +65,7 @@ def _run(call: bytes, buffers: list[bytearray]) -> None:
 
     try:
         _send("done", pickle.loads(call, buffers=buffers)())
-    except RefusedInput as refusal:
+    except (RefusedInput, OSError) as refusal:
         _send("refused", str(refusal))
     except Exception as error:
         _send("failed", (f"{type(error).__name__}: {error}".splitlines()[0], traceback.format_exc()))

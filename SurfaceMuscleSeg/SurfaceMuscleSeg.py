@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModule
 
 # An installed extension has the shared packages beside this file; a checkout has them one folder up.
@@ -14,7 +15,7 @@ if (_ROOT / "MuscleCTLib").is_dir() and str(_ROOT) not in sys.path:
 from SurfaceMuscleSegLib.Logic import SurfaceMuscleSegLogic  # noqa: E402
 from SurfaceMuscleSegLib.Widget import SurfaceMuscleSegWidget  # noqa: E402
 
-from MuscleCTLib import SelfTest  # noqa: E402
+from MuscleCTLib import Effects, SelfTest  # noqa: E402
 
 __all__ = ["SurfaceMuscleSeg", "SurfaceMuscleSegLogic", "SurfaceMuscleSegTest", "SurfaceMuscleSegWidget"]
 
@@ -35,6 +36,7 @@ class SurfaceMuscleSeg(ScriptedLoadableModule):
             "The method follows Kamiya et al. 2020. The shipped model was trained on model-labelled scans from "
             "The Cancer Imaging Archive (Clark et al., J Digit Imaging 2013;26:1045)."
         )
+        slicer.app.connect("startupCompleted()", lambda: Effects.registerGraphCut())
 
 
 class SurfaceMuscleSegTest(SelfTest.SegmentationSelfTest):

@@ -3,16 +3,13 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
 import slicer
 
 from musclect.l3.result import L3Result
 from musclect.measure.cutoffs import CUT_OFFS
 from musclect.measure.patient import Patient
-from musclect.measure.tissues import TISSUES
 from MuscleCTLib.Record import Record
 from MuscleCTLib.SegmentationLogic import SegmentationLogic
-from MuscleCTLib.Tables import Row
 
 
 class L3MuscleCSALogic(SegmentationLogic[L3Result]):
@@ -22,6 +19,12 @@ class L3MuscleCSALogic(SegmentationLogic[L3Result]):
     >>> logic.resultOf(segmentationNode).measurements["smi_cm2_m2"]
     """
 
+    jobName = "l3"
+    shownKeys = (
+        *("muscle_area_cm2", "muscle_mean_hu", "smi_cm2_m2", "imat_area_cm2", "sat_area_cm2", "vat_area_cm2"),
+        *(cutOff.key for cutOff in CUT_OFFS),
+        *("slice_index", "level_confidence"),
+    )
     analysisName = "analyze_l3"
     resultClass = L3Result
 
@@ -32,19 +35,8 @@ class L3MuscleCSALogic(SegmentationLogic[L3Result]):
     def title(self, result: L3Result) -> str:
         return f"L3 slice {result.measurements['slice_index']}"
 
-    def measureRows(self, result: L3Result) -> list[Row]:
-        values = result.measurements
-        muscle, *fats = (Row(f"{tissue.name} area", values[f"{tissue.key}_area_cm2"], "cm²") for tissue in TISSUES)
-        verdicts = {True: "below", False: "not below", None: None}
-        return [
-            muscle,
-            Row("Mean muscle attenuation", values["muscle_mean_hu"], "HU"),
-            Row("Skeletal muscle index", values["smi_cm2_m2"], "cm²/m²"),
-            *fats,
-            *(Row(f"{cut.abbreviation} cut-off, {cut.study.citation}", verdicts[values[cut.key]]) for cut in CUT_OFFS),
-            Row("Slice", values["slice_index"], decimals=0),
-            Row("Confidence in the level", values["level_confidence"], decimals=2),
-        ]
+    def checkedSlices(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> list[int]:
+        return [Record.read(segmentationNode).details["canonical_slice"]]
 
     def detailsOf(self, result: L3Result) -> dict[str, Any]:
         return {
@@ -54,5 +46,8 @@ class L3MuscleCSALogic(SegmentationLogic[L3Result]):
             "lumbar": result.lumbar,
         }
 
-    def fieldsFrom(self, details: dict[str, Any], labels: np.ndarray) -> dict[str, Any]:
-        return details | {"patient": Patient(**details["patient"]), "labels": labels[[details["canonical_slice"]]]}
+    def fieldsFrom(self, details: dict[str, Any]) -> dict[str, Any]:
+        return details | {"patient": Patient(**details["patient"])}
+
+    def slabOf(self, details: dict[str, Any], sliceCount: int) -> slice:
+        return slice(details["canonical_slice"], details["canonical_slice"] + 1)

@@ -29,15 +29,16 @@ class L3MuscleCSAWidget(SegmentationWidget):
         self.sliceBox.toolTip = "Scroll the axial view to the middle of L3, or let MuscleCT find it."
         form.addRow("Slice:", self.sliceBox)
 
-    def setupSections(self) -> None:
+    def setupSections(self, correctForm: qt.QFormLayout) -> None:
         self._patientVolume = self._patientResult = None
         self.results.listeners.append(self._showPatientOfResult)
-        super().setupSections()
 
     def options(self, scan: Scan) -> dict[str, Any]:
         patient = self.patientFields.read()
         return super().options(scan) | {
-            "slice_index": Views.viewedSliceIndex(scan) if self.sliceBox.currentText == IN_VIEW else None,
+            "slice_index": scan.ct.grid.stored_index(Views.viewedSlice(scan.volumeNode, scan.ct.grid))
+            if self.sliceBox.currentText == IN_VIEW
+            else None,
             "height_m": patient.height_m,
             "weight_kg": patient.weight_kg,
             "sex": patient.sex,
@@ -45,7 +46,7 @@ class L3MuscleCSAWidget(SegmentationWidget):
 
     def onSegmented(self, scan: Scan, result: L3Result) -> None:
         super().onSegmented(scan, result)
-        Views.showSlice(scan, result.canonical_slice)
+        Views.showSlice(scan.volumeNode, scan.ct.grid, result.canonical_slice)
 
     def onVolumeChanged(self) -> None:
         if self.volumeSelector.currentNode() is not self._patientVolume:

@@ -1,15 +1,17 @@
 """Volumes over a whole volume node, and the area along it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import slicer
 
-from musclect.measure.tissues import TISSUES
+from musclect.surface.patches import training_patch
 from musclect.surface.result import SurfaceResult
+from MuscleCTLib.Record import Record
 from MuscleCTLib.Scan import Scan
 from MuscleCTLib.SegmentationLogic import Run, SegmentationLogic
-from MuscleCTLib.Tables import Row, companionNode
+from MuscleCTLib.Tables import companionNode
 from MuscleCTLib.WorkerMain import reportProgress
 
 
@@ -19,6 +21,11 @@ class SurfaceMuscleSegLogic(SegmentationLogic[SurfaceResult]):
     >>> logic.resultOf(logic.segment(volumeNode)).measurements["muscle_volume_cm3"]
     """
 
+    jobName = "surface"
+    shownKeys = (
+        *("muscle_volume_cm3", "muscle_mass_kg", "muscle_mean_hu"),
+        *("imat_volume_cm3", "sat_volume_cm3", "vat_volume_cm3", "scan_length_mm"),
+    )
     analysisName = "segment_surface"
     resultClass = SurfaceResult
 
@@ -53,19 +60,25 @@ class SurfaceMuscleSegLogic(SegmentationLogic[SurfaceResult]):
     def title(self, result: SurfaceResult) -> str:
         return "muscle"
 
-    def measureRows(self, result: SurfaceResult) -> list[Row]:
-        values = result.measurements
-        muscle, *fats = (Row(f"{each.name} volume", values[f"{each.key}_volume_cm3"], "cm³", 0) for each in TISSUES)
-        return [
-            muscle,
-            Row("Skeletal muscle mass", values["muscle_mass_kg"], "kg", 2),
-            Row("Mean muscle attenuation", values["muscle_mean_hu"], "HU"),
-            *fats,
-            Row("Scanned length", values["scan_length_mm"], "mm", 0),
-        ]
+    def slicesToCheck(self, result: SurfaceResult, leastCertainFirst: bool) -> list[int]:
+        """The canonical slices of the training voxel patch; from head to foot where they are equally certain."""
+        whole = result.ct.grid.whole_slices
+        slices = (whole.start + training_patch(len(whole))).tolist()
+        return sorted(slices, key=lambda index: -round(result.unsure_share[index], 4)) if leastCertainFirst else slices
+
+    def checkedSlices(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> list[int]:
+        return Record.read(segmentationNode).checkedSlices
+
+    def setChecked(self, segmentationNode: slicer.vtkMRMLSegmentationNode, canonicalSlice: int, checked: bool) -> None:
+        record = Record.read(segmentationNode)
+        others = [index for index in record.checkedSlices if index != canonicalSlice]
+        replace(record, checkedSlices=sorted(others + [int(canonicalSlice)] * checked)).write(segmentationNode)
 
     def detailsOf(self, result: SurfaceResult) -> dict[str, Any]:
         return {"unsure_share": result.unsure_share.round(4).tolist()}
 
-    def fieldsFrom(self, details: dict[str, Any], labels: np.ndarray) -> dict[str, Any]:
-        return {"unsure_share": np.array(details["unsure_share"]), "labels": labels}
+    def fieldsFrom(self, details: dict[str, Any]) -> dict[str, Any]:
+        return {"unsure_share": np.array(details["unsure_share"])}
+
+    def slabOf(self, details: dict[str, Any], sliceCount: int) -> slice:
+        return slice(0, sliceCount)

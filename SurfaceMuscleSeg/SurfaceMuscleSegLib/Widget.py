@@ -1,20 +1,22 @@
-"""The whole-body panel: the shared one, with the plot and the 3D view."""
+"""The whole-body panel: the shared one, with the plot, the 3D view and the slices to check."""
 
 import qt
 import slicer
 
 from musclect.measure.tissues import MUSCLE
+from MuscleCTLib.Controls import rowOf
 from MuscleCTLib.SegmentationWidget import SegmentationWidget
 from MuscleCTLib.Segments import tissuesOf
 
 from .Logic import SurfaceMuscleSegLogic
+from .SliceCheck import SliceCheck
 
 
 class SurfaceMuscleSegWidget(SegmentationWidget):
     logicClass = SurfaceMuscleSegLogic
     logic: SurfaceMuscleSegLogic
 
-    def setupSections(self) -> None:
+    def setupSections(self, correctForm: qt.QFormLayout) -> None:
         self.plotButton = qt.QPushButton("Show area profile")
         self.plotButton.toolTip = "Plot each tissue's area from feet to head."
         self.plotButton.connect("clicked()", self.onShowPlot)
@@ -22,13 +24,14 @@ class SurfaceMuscleSegWidget(SegmentationWidget):
         self.show3DButton.checkable = True
         self.show3DButton.toolTip = "Show the muscle's surface. Editing is faster while this is off."
         self.show3DButton.connect("clicked(bool)", self.onShow3D)
-        row = qt.QHBoxLayout()
-        row.addWidget(self.plotButton)
-        row.addWidget(self.show3DButton)
-        self.results.form.addRow(row)
+        self.results.form.addRow(rowOf(self.plotButton, self.show3DButton))
         self.results.listeners.append(self._updateButtons)
         self._updateButtons()
-        super().setupSections()
+        self.sliceCheck = SliceCheck(correctForm, self.results, self.logic)
+
+    def cleanup(self) -> None:
+        self.sliceCheck.removeObservers()
+        super().cleanup()
 
     def onShowPlot(self) -> None:
         self.logic.updateTables(self.results.node, self.results.result)  # The user may have deleted the chart.

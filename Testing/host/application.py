@@ -10,7 +10,7 @@ from pathlib import Path
 import slicer
 from PySide6 import QtCore, QtWidgets
 
-from host import faults, modules, scripted, widgets
+from host import editor, effects, faults, modules, scripted, widgets
 from host.qt_proxy import find_qt_class, proxy_class, proxy_module, unwrap, wrap
 from host.scene import start_scene
 from host.views import qSlicerLayoutManager
@@ -33,6 +33,9 @@ class qSlicerApplication(QtWidgets.QApplication):
 
     def __init__(self, folder):
         super().__init__(["Slicer", "-platform", "offscreen"])
+        self.setOrganizationName("Host")
+        QtCore.QSettings.setDefaultFormat(QtCore.QSettings.Format.IniFormat)
+        QtCore.QSettings.setPath(QtCore.QSettings.Format.IniFormat, QtCore.QSettings.Scope.UserScope, str(folder))
         slicer.mrmlScene, self._logic, logics = start_scene(folder)
         self._layout_manager = qSlicerLayoutManager(slicer.mrmlScene, self._logic)
         self._module_manager = modules.qSlicerModuleManager(logics)
@@ -63,10 +66,13 @@ def start(module_folders, temporary_folder):
     _hide_names_that_slicer_lacks()
     sys.modules["qt"] = proxy_module("qt", find_qt_class)
     sys.modules["ctk"] = proxy_module("ctk", lambda name: vars(widgets).get(name) if name.startswith("ctk") else None)
-    for name, member in (vars(widgets) | vars(modules)).items():
+    for name, member in (vars(widgets) | vars(modules) | vars(effects) | vars(editor)).items():
         if name.startswith(("qMRML", "qSlicer")):
             setattr(slicer, name, proxy_class(member))
     sys.modules["slicer.ScriptedLoadableModule"] = slicer.ScriptedLoadableModule = scripted
+    sys.modules["SegmentEditorEffects"] = effects
+    sys.modules["qSlicerSegmentationsEditorEffectsPythonQt"] = proxy_module("effects", vars(effects).get)
+    sys.modules["qSlicerSegmentationsModuleWidgetsPythonQt"] = proxy_module("widgets", vars(editor).get)
     slicer.modules = types.SimpleNamespace()
     slicer.app = wrap(qSlicerApplication(temporary_folder))
     application = unwrap(slicer.app)

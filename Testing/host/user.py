@@ -2,15 +2,23 @@
 
 import numpy as np
 import slicer
+import vtk
 from PySide6 import QtCore, QtTest
 from vtk.util.numpy_support import vtk_to_numpy
 
 from host.application import wait_until
 from host.qt_proxy import unwrap
 from host.views import slice_logic
+from host.widgets import answers, ctkCollapsibleButton
 
 
 def click(button):
+    section = unwrap(button)
+    while section and not isinstance(section, ctkCollapsibleButton):
+        section = section.parentWidget()
+    if section and section.collapsed:
+        section.collapsed = False
+    slicer.app.processEvents()
     QtTest.QTest.mouseClick(unwrap(button), QtCore.Qt.MouseButton.LeftButton)
 
 
@@ -18,10 +26,43 @@ def choose(selector, node):
     unwrap(selector).choose(node)
 
 
-def segment(panel):
+def segment(panel, of=None):
+    if of:
+        choose(panel.volumeSelector, of)
     click(panel.segmentButton)
     wait_until(lambda: panel.monitor.job is None)
     return panel.results.node
+
+
+def run(section, button, *replies):
+    """Click, give these answers to the questions that come, and wait for the section's job."""
+    answers[:] = replies
+    click(button)
+    wait_until(lambda: section.monitor.job is None)
+    return section.monitor.statusLabel.text
+
+
+def open_editor(panel):
+    """The options of the graph cut, which the panel makes the active effect."""
+    panel.editing.section.collapsed = False
+    return panel.editing.editor.activeEffect().self()
+
+
+def drag(volume, *voxels_kji, view="Red"):
+    """Move the mouse through these voxels with the left button down."""
+    widget, ijk_to_ras = unwrap(slicer.app).layoutManager().sliceWidget(view), vtk.vtkMatrix4x4()
+    slicer.vtkSlicerSegmentEditorLogic.ImageToWorldMatrix(volume, ijk_to_ras)
+    to_xy = np.linalg.solve(*map(slicer.util.arrayFromVTKMatrix, (widget.mrmlSliceNode().GetXYToRAS(), ijk_to_ras)))
+    for number, voxel in enumerate(voxels_kji):
+        widget._interactor.SetEventInformation(*np.rint(to_xy[:2] @ [*voxel[::-1], 1]).astype(int))
+        widget._interactor.InvokeEvent("MouseMoveEvent" if number else "LeftButtonPressEvent")
+    widget._interactor.InvokeEvent("LeftButtonReleaseEvent")
+
+
+def press_key(key, view="Red"):
+    interactor = unwrap(slicer.app).layoutManager().sliceWidget(view)._interactor
+    interactor.SetKeySym(key)
+    interactor.InvokeEvent("KeyPressEvent")
 
 
 def add_volume(ct, name="ct"):

@@ -9,10 +9,20 @@ from vtk.util.numpy_support import vtk_to_numpy
 VIEW_SIZE = (480, 400)
 
 
+class qMRMLSliceWidget(QtCore.QObject):
+    def __init__(self, logic):
+        super().__init__()
+        self._logic, self._renderer, self._interactor = logic, vtk.vtkRenderer(), vtk.vtkGenericRenderWindowInteractor()
+        self._interactor.SetInteractorStyle(None)
+
+    def mrmlSliceNode(self):
+        return self._logic.GetSliceNode()
+
+
 class qSlicerLayoutManager(QtCore.QObject):
     def __init__(self, scene, application_logic):
         super().__init__()
-        self._application_logic = application_logic
+        self._application_logic, self._views = application_logic, {}
         for name, orientation in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal")):
             logic = slicer.vtkMRMLSliceLogic()
             logic.SetMRMLApplicationLogic(application_logic)
@@ -22,6 +32,10 @@ class qSlicerLayoutManager(QtCore.QObject):
             node.SetDefaultOrientation(orientation)
             node.SetOrientation(orientation)
             logic.ResizeSliceNode(*VIEW_SIZE)
+            self._views[name] = qMRMLSliceWidget(logic)
+
+    def sliceWidget(self, name):
+        return self._views[name]
 
     def mrmlSliceLogics(self):
         return self._application_logic.GetSliceLogics()

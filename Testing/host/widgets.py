@@ -4,6 +4,8 @@ import slicer
 from PySide6 import QtCore, QtWidgets
 
 _dialogs = []
+answers = []
+"""What the user will say to the next questions: True for Yes. A question with no answer here gets No."""
 
 
 def take_dialogs():
@@ -34,14 +36,23 @@ class ctkCollapsibleButton(QtWidgets.QGroupBox):
 
 class ctkPathLineEdit(QtWidgets.QLineEdit):
     Files, Dirs, Readable = 0x002, 0x001, 0x010
+    AdjustToMinimumContentsLength = 2
+    currentPathChanged = QtCore.Signal(str)
+    showHistoryButton, sizeAdjustPolicy = stored("showHistoryButton", True), stored("sizeAdjustPolicy", 0)
     filters = stored("filters", 0)
     nameFilters = stored("nameFilters", ())
     currentPath = property(QtWidgets.QLineEdit.text, QtWidgets.QLineEdit.setText)
+
+    def __init__(self):
+        super().__init__()
+        self.textChanged.connect(self.currentPathChanged)
 
 
 class ctkMessageBox(QtWidgets.QMessageBox):
     def exec_(self):
         _dialogs.append(self.text())
+        if self.standardButtons() & self.StandardButton.Yes:
+            return self.StandardButton.Yes if answers and answers.pop(0) else self.StandardButton.No
         return self.StandardButton.Ok
 
 

@@ -29,12 +29,18 @@ def a_clean_application(modules):
 
 @pytest.fixture
 def an_l3_panel(modules):
-    return modules.select("L3MuscleCSA")
+    """Set to the slice in view, since the synthetic scan has no spine."""
+    panel = modules.select("L3MuscleCSA")
+    panel.sliceBox.currentText = "The one in the axial view"
+    yield panel
+    panel.editing.section.collapsed, panel.modelPathEdit.currentPath = True, ""
 
 
 @pytest.fixture
 def a_surface_panel(modules):
-    return modules.select("SurfaceMuscleSeg")
+    panel = modules.select("SurfaceMuscleSeg")
+    yield panel
+    panel.editing.section.collapsed, panel.modelPathEdit.currentPath = True, ""
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,7 @@ def test_every_file_is_installed(an_installation):
         for file in (ROOT / source).rglob("*.*"):
             if file.suffix != ".pyc" and file.name not in ("CMakeLists.txt", "py.typed"):
                 assert (an_installation / target / file.relative_to(ROOT / source)).is_file()
+    assert (an_installation / "MuscleCTScripts/train.py").is_file()
     icons = sorted(file.stem for file in (an_installation / "Resources/Icons").iterdir())
     assert icons == sorted(file.stem for file in an_installation.glob("*.py"))
 
@@ -50,6 +51,13 @@ def test_both_modules_segment_from_the_installed_tree_without_torch_in_slicers_p
     environment = os.environ | {"PYTHONPATH": str(ROOT / "Testing")}
     command = [sys.executable, "-c", RUN_INSTALLED, an_installation, tmp_path]
     assert subprocess.run(command, cwd=tmp_path, env=environment).returncode == 0
+
+
+def test_the_installed_train_py_finds_its_modules(an_installation, tmp_path):
+    script, environment = an_installation / "MuscleCTScripts/train.py", {"PYTHONPATH": str(ROOT / "Testing")}
+    command = [sys.executable, "-m", "host.launch", script, "l3", "--data", ".", "--out", "out", "--epochs", "0"]
+    finished = subprocess.run(command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True)
+    assert (finished.returncode, "at least one epoch" in finished.stderr) == (2, True)
 
 
 def test_the_index_entry_agrees_with_cmake():

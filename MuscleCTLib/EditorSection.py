@@ -1,0 +1,75 @@
+"""The Segment Editor, set to the result that the panel shows."""
+
+from typing import Any
+
+import qt
+import slicer
+
+from musclect.measure.tissues import MUSCLE
+
+from .Effects import GRAPH_CUT, registerGraphCut
+from .Record import volumeOf
+from .ResultsSection import ResultsSection
+
+EFFECTS = [GRAPH_CUT, "Paint", "Erase", "Draw", "Scissors", "Islands"]
+UNDO_STEPS = 10
+
+
+class EditorSection:
+    """The editor is built when the section is first opened. It has the mouse and the keys only while that is open."""
+
+    def __init__(self, form: qt.QFormLayout, results: ResultsSection, moduleName: str) -> None:
+        self.editor: Any = None
+        self.section = form.parentWidget()
+        self._form, self._results, self._moduleName = form, results, moduleName
+        self._entered = False
+        self._node = None
+        self.section.connect("contentsCollapsed(bool)", self._update)
+        results.listeners.append(self._update)
+
+    def setEntered(self, entered: bool) -> None:
+        self._entered = entered
+        self._update()
+
+    def _update(self) -> None:
+        wanted = self._results.node if self._entered and not self.section.collapsed else None
+        if wanted is self._node or (wanted and not self._results.result):
+            return
+        self._node = wanted
+        if wanted:
+            self._takeUp(wanted)
+        else:
+            self.editor.setActiveEffect(None)
+            self.editor.uninstallKeyboardShortcuts()
+            self.editor.removeViewObservations()
+            if not self._results.node:
+                self.editor.setSegmentationNode(None)
+
+    def _takeUp(self, node: slicer.vtkMRMLSegmentationNode) -> None:
+        if self.editor is None:
+            self.editor = self._newEditor()
+            self._form.addRow(self.editor)
+        self.editor.setSegmentationNode(node)
+        self.editor.setSourceVolumeNode(volumeOf(node))
+        if node.GetSegmentation().GetSegment(MUSCLE.key):
+            self.editor.setCurrentSegmentID(MUSCLE.key)
+        self.editor.setActiveEffectByName(GRAPH_CUT)
+        self.editor.installKeyboardShortcuts()
+
+    def _newEditor(self) -> Any:
+        import qSlicerSegmentationsModuleWidgetsPythonQt as widgets
+
+        registerGraphCut()  # Slicer may open this module before it reports that it has started.
+        settings = slicer.vtkMRMLSegmentEditorNode()
+        settings.SetSingletonTag(self._moduleName)  # It outlives the scene, and the stock editor keeps its own.
+        settings.SetSaveWithScene(False)
+        editor = widgets.qMRMLSegmentEditorWidget()
+        editor.maximumNumberOfUndoStates = UNDO_STEPS
+        editor.segmentationNodeSelectorVisible = editor.sourceVolumeNodeSelectorVisible = False
+        editor.switchToSegmentationsButtonVisible = editor.specifyGeometryButtonVisible = False
+        editor.addRemoveSegmentButtonsVisible = editor.show3DButtonVisible = editor.unorderedEffectsVisible = False
+        editor.autoShowSourceVolumeNode = False  # It would move the views off the slice.
+        editor.setEffectNameOrder(EFFECTS)
+        editor.setMRMLSegmentEditorNode(slicer.mrmlScene.AddNode(settings))
+        editor.setMRMLScene(slicer.mrmlScene)
+        return editor

@@ -1,0 +1,77 @@
+"""Boxes of voxels in Slicer's oriented images. All indices are (k, j, i), as in `slicer.util.arrayFromVolume`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    start: np.ndarray
+    stop: np.ndarray
+
+    @classmethod
+    def around(cls, voxels: np.ndarray, margin: np.ndarray | int = 0) -> "Box":
+        return cls(voxels.min(axis=0) - margin, voxels.max(axis=0) + margin + 1)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple((self.stop - self.start).clip(0).tolist())
+
+    @property
+    def extent(self) -> list[int]:
+        return np.transpose([self.start, self.stop - 1])[::-1].ravel().tolist()
+
+    def within(self, other: "Box") -> "Box":
+        return Box(np.maximum(self.start, other.start), np.minimum(self.stop, other.stop))
+
+    def holds(self, voxels: np.ndarray) -> np.ndarray:
+        return np.logical_and.reduce((voxels >= self.start) & (voxels < self.stop), axis=1)
+
+    def slicesIn(self, outer: "Box") -> tuple[slice, ...]:
+        return tuple(map(slice, self.start - outer.start, self.stop - outer.start))
+
+
+def boxOf(image: vtk.vtkImageData) -> Box:
+    first, last = np.reshape(image.GetExtent(), (3, 2))[::-1].T
+    return Box(first, last + 1)
+
+
+def arrayOf(image: vtk.vtkImageData) -> np.ndarray:
+    """A view."""
+    return vtk_to_numpy(image.GetPointData().GetScalars()).reshape(boxOf(image).shape)
+
+
+def geometryOf(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> slicer.vtkOrientedImageData:
+    ijkToRas, geometry = vtk.vtkMatrix4x4(), slicer.vtkOrientedImageData()
+    volumeNode.GetIJKToRASMatrix(ijkToRas)
+    geometry.SetImageToWorldMatrix(ijkToRas)
+    return geometry
+
+
+def imageOf(voxels: np.ndarray | None, box: Box, geometry: slicer.vtkOrientedImageData) -> slicer.vtkOrientedImageData:
+    toWorld, image = vtk.vtkMatrix4x4(), slicer.vtkOrientedImageData()
+    geometry.GetImageToWorldMatrix(toWorld)
+    image.SetImageToWorldMatrix(toWorld)
+    image.SetExtent(box.extent)
+    if voxels is not None:
+        image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    return image
+
+
+def voxelsIn(image: slicer.vtkOrientedImageData, box: Box, geometry: slicer.vtkOrientedImageData) -> np.ndarray:
+    """What `image` holds in a box of the grid `geometry`, with 0 where it holds nothing."""
+    resample = slicer.vtkOrientedImageDataResample
+    if not image.IsEmpty() and not resample.DoGeometriesMatch(image, geometry):
+        original, image = image, slicer.vtkOrientedImageData()
+        resample.ResampleOrientedImageToReferenceOrientedImage(original, imageOf(None, box, geometry), image)
+    shared = box.within(boxOf(image))
+    if not all(shared.shape):
+        return np.zeros(box.shape, np.uint8)
+    whole = arrayOf(image)
+    voxels = np.zeros(box.shape, whole.dtype)
+    voxels[shared.slicesIn(box)] = whole[shared.slicesIn(boxOf(image))]
+    return voxels
