@@ -15,6 +15,7 @@ STRETCHES = np.linspace(0.75, 1.2, 10)
 STRETCH_SPREAD = 0.08
 SEARCH_MM = 75
 VERTEBRA_MM = 34
+PATIENT_BIAS_MM = 8  # The network reads all slices of one patient a little too high, or too low.
 MISREAD = 0.003  # No one slice can rule a place out.
 # Neighbouring slices make the same mistakes, so only this much of a scan counts as one opinion.
 LEVEL_OPINION_MM, PHASE_OPINION_MM = 45, 12
@@ -37,17 +38,15 @@ def rough_fit(readings: Readings, positions_mm: np.ndarray) -> tuple[float, floa
 
 
 def fine_fit(readings: Readings, positions_mm: np.ndarray, rough_mm: float) -> Fit:
-    places_mm = rough_mm + np.arange(-SEARCH_MM, SEARCH_MM + 1, 1.5)
-    levels = _levels(positions_mm, places_mm, STRETCHES)
+    places_mm = rough_mm + np.arange(-SEARCH_MM, SEARCH_MM + 1)
     slabs_mm = np.minimum(np.gradient(positions_mm), 10) if len(positions_mm) > 1 else np.array([5.0])
-    angles = (2 * np.pi * levels).astype(np.float32)
-    in_rhythm = (readings.phase.real * np.cos(angles) + readings.phase.imag * np.sin(angles)) * (abs(levels - 14) < 3.5)
-    scores = (_log_chances(readings, levels) / LEVEL_OPINION_MM + in_rhythm / PHASE_OPINION_MM) @ slabs_mm
+    scores = _log_chances(readings, _levels(positions_mm, places_mm, STRETCHES)) @ slabs_mm / LEVEL_OPINION_MM
     scores -= ((STRETCHES[:, None] - 1) / STRETCH_SPREAD) ** 2 / 2
-    chances = np.exp(scores - scores.max()).sum(axis=0)
+    by_level = np.exp(scores - scores.max()).sum(axis=0)
+    by_level = np.exp(-(((places_mm[:, None] - places_mm) / PATIENT_BIAS_MM) ** 2) / 2) @ by_level
+    chances = by_level * _mid_body_odds(readings.phase * slabs_mm / PHASE_OPINION_MM, positions_mm, places_mm)
     best_mm = places_mm[chances.argmax()]
-    confidence = chances[abs(places_mm - best_mm) < VERTEBRA_MM / 2].sum() / chances.sum()
-    return Fit(_mid_body(readings.phase * slabs_mm, positions_mm, best_mm), float(confidence))
+    return Fit(float(best_mm), float(chances[abs(places_mm - best_mm) < VERTEBRA_MM / 2].sum() / chances.sum()))
 
 
 def _levels(positions_mm: np.ndarray, places_mm: np.ndarray, stretches: np.ndarray) -> np.ndarray:
@@ -64,9 +63,8 @@ def _log_chances(readings: Readings, levels: np.ndarray) -> np.ndarray:
     return table[below] * (1 - share) + table[below + 1] * share
 
 
-def _mid_body(phase: np.ndarray, positions_mm: np.ndarray, near_mm: float) -> float:
-    """Vertebrae differ in height, so only the slices through L3 and its discs have the last word."""
-    heights = (positions_mm - near_mm) / VERTEBRA_MM
-    votes = phase * np.exp(2j * np.pi * heights - (heights / 0.6) ** 2 / 2)
-    # The added constant keeps the place as it is where the rhythm is faint.
-    return float(near_mm + np.angle(votes.sum() + 3) / (2 * np.pi) * VERTEBRA_MM)
+def _mid_body_odds(phase: np.ndarray, positions_mm: np.ndarray, places_mm: np.ndarray) -> np.ndarray:
+    """A von Mises density, 1 where no rhythm is seen. Vertebrae differ in height, so only near slices vote."""
+    heights = (positions_mm - places_mm[:, None]) / VERTEBRA_MM
+    votes = np.exp(2j * np.pi * heights - (heights / 0.7) ** 2 / 2) @ phase
+    return np.exp(votes.real) / np.i0(abs(votes))

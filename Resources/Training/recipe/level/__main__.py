@@ -21,7 +21,7 @@ STEPS = 5000
 def cross_validate(folder: Path, steps: int) -> list[Trial]:
     """A fold whose model is in `folder` already is not trained again."""
     folder.mkdir(parents=True, exist_ok=True)
-    results = []
+    results: list[Trial] = []
     for fold in range(FOLDS):
         path = folder / f"fold{fold}.npz"
         if not path.exists():
