@@ -73,9 +73,12 @@ class Grid:
 
     def stored_index(self, canonical_slice: int) -> int:
         """K for a canonical slice: the stored slice whose centre is nearest to it."""
+        return int(self.stored_indices(np.array([canonical_slice]))[0])
+
+    def stored_indices(self, canonical_slices: np.ndarray) -> np.ndarray:
         normal = np.cross(*self.canonical.ijk_to_lps[:3, :2].T)
-        offsets = self._counted_centres() - self.slice_centre(canonical_slice)
-        return int(np.abs(offsets @ normal).argmin())
+        offsets = self._counted_centres() @ normal - self.canonical.centre_line(0)[canonical_slices, None] @ normal
+        return np.abs(offsets).argmin(axis=1)
 
     def slice_at(self, point_lps: Iterable[float]) -> int:
         """The canonical slice through an LPS point, if it can be measured."""

@@ -27,10 +27,10 @@ class Readings:
     lie: np.ndarray
 
     @classmethod
-    def of(cls, predictor: Predictor, hu: np.ndarray, indices: np.ndarray, pixel_mm: tuple[float, float]) -> "Readings":
+    def of(cls, predictor: Predictor, planes: list[np.ndarray], pixel_mm: tuple[float, float]) -> "Readings":
         settings = predictor.settings
         assert settings.pixel_mm and settings.matrix
-        views = body_views(hu, indices, pixel_mm, settings.pixel_mm, settings.matrix)
+        views = body_views(planes, range(len(planes)), pixel_mm, settings.pixel_mm, settings.matrix)
         levels, phase, lie = predictor.slice_logits(views).split(list(LEVEL_HEADS), 1)
         return cls(levels.softmax(1).numpy(), phase.numpy() @ np.array([1, 1j]), lie.softmax(1).numpy())
 

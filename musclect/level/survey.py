@@ -24,7 +24,9 @@ def nearest_slices(positions_mm: np.ndarray, wanted_mm: np.ndarray) -> np.ndarra
 
 def read_slices(predictor: Predictor, ct: CT, indices: np.ndarray, turns: int) -> Readings:
     pose = Pose(turns)
-    return Readings.of(predictor, pose.upright(ct.hu), indices, pose.pixel_mm(ct.pixel_mm))
+    # One at a time: Slicer sends its worker only the slices that are read.
+    planes = [pose.upright(ct.hu[index : index + 1])[0] for index in indices]
+    return Readings.of(predictor, planes, pose.pixel_mm(ct.pixel_mm))
 
 
 @dataclass(frozen=True)

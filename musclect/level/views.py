@@ -11,7 +11,7 @@ CENTRING_MM = 8
 
 
 def body_views(
-    hu: np.ndarray, indices: Iterable[int], pixel_mm: tuple[float, float], view_mm: float, size: int
+    hu: np.ndarray | list[np.ndarray], indices: Iterable[int], pixel_mm: tuple[float, float], view_mm: float, size: int
 ) -> torch.Tensor:
     """(slices, size, size) HU. Each pixel is the mean of four voxels, so the cost is free of the scan's matrix."""
     offsets_mm = (np.arange(2 * size) + 0.5 - size) * view_mm / 2

@@ -29,7 +29,7 @@ dl { display: grid; grid-template-columns: 1fr auto; margin: 0 } dd { margin: 0;
 def gallery_page(rows: Sequence[Row], unmatched: Sequence[str] = ()) -> str:
     """`rows` are those of the cohort table. Pictures are linked from the cases' folders, and load as they are seen."""
     cards: dict[str, list[str]] = {title: [] for title in _SECTIONS}
-    for row in sorted(rows, key=lambda row: (-len(_doubts(row)), row.get("level_confidence") or 1)):
+    for row in sorted(rows, key=lambda row: (-len(doubts(row)), row.get("level_confidence") or 1)):
         cards[_section(row)].append(_card(row))
     filled = [(f"{title} ({len(own)})", "".join(own)) for title, own in cards.items() if own]
     links = "".join(f'<a href="#s{index}">{title}</a>' for index, (title, _) in enumerate(filled))
@@ -45,13 +45,13 @@ def gallery_page(rows: Sequence[Row], unmatched: Sequence[str] = ()) -> str:
     )
 
 
-def _doubts(row: Row) -> list[str]:
+def doubts(row: Row) -> list[str]:
     """Most PACS studies have several series, so the note on the choice is no reason to look first."""
     return [text for text in row["warnings"] if text != row.get("series_choice")]
 
 
 def _section(row: Row) -> str:
-    measured = "To check" if _doubts(row) else "No warnings"
+    measured = "To check" if doubts(row) else "No warnings"
     return {MEASURED: measured, FAILED: "Failed", CORRECTED: "Corrected", PENDING: "Not yet measured"}[row["status"]]
 
 
@@ -66,6 +66,6 @@ def _card(row: Row) -> str:
         parts.append(f"<dl>{''.join(terms)}</dl>")
     if row["reason"]:
         parts.append(f'<p class="reason">{escape(row["reason"])}</p>')
-    doubts = _doubts(row)
-    parts += [f'<p class="{"warning" if text in doubts else "about"}">{escape(text)}</p>' for text in row["warnings"]]
+    flagged = doubts(row)
+    parts += [f'<p class="{"warning" if text in flagged else "about"}">{escape(text)}</p>' for text in row["warnings"]]
     return f"<article>{''.join(parts)}</article>\n"

@@ -28,7 +28,7 @@ def l3_preview(result: L3Result) -> Image.Image:
 def level_picture(ct: CT, canonical_slice: int) -> Image.Image:
     """A sagittal plane through the spine, with a line at the measured slice."""
     rows, gap_mm = _even_slices(ct)
-    column, half_width = _spine_column(ct, canonical_slice), max(1, round(4 / ct.pixel_mm[1]))
+    column, half_width = spine_column(ct, canonical_slice), max(1, round(4 / ct.pixel_mm[1]))
     plane = ct.hu[:, :, max(0, column - half_width) : column + half_width].mean(axis=2)[rows]
     picture = overlay(plane, None, (gap_mm, ct.pixel_mm[0]), HEIGHT, BONE_WINDOW)
     row = np.abs(rows - canonical_slice)
@@ -60,7 +60,7 @@ def _even_slices(ct: CT) -> tuple[np.ndarray, float]:
     return np.searchsorted(edges_mm, (np.arange(count)[::-1] + 0.5) * gap_mm), gap_mm
 
 
-def _spine_column(ct: CT, canonical_slice: int) -> int:
+def spine_column(ct: CT, canonical_slice: int) -> int:
     near = np.flatnonzero(np.abs(ct.positions_mm - ct.positions_mm[canonical_slice]) <= 20)
     hu = ct.hu[near[:: len(near) // 5 + 1]]
     rows, columns = np.nonzero((hu > -300).any(axis=0))

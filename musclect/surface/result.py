@@ -27,7 +27,7 @@ class SurfaceResult(Result):
     def area_table(self) -> dict[str, np.ndarray]:
         """Columns with a row for each slice, from the feet."""
         return {
-            "slice_index": np.array([self.ct.grid.stored_index(index) for index in range(len(self.labels))]),
+            "slice_index": self.ct.grid.stored_indices(np.arange(len(self.labels))),
             "position_mm": self.ct.positions_mm,
             **{f"{tissue.key}_area_cm2": profile.area_cm2 for tissue, profile in self.profiles.items()},
         }
