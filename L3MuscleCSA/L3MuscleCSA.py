@@ -28,8 +28,8 @@ class L3MuscleCSA(ScriptedLoadableModule):
         parent.dependencies = ["Segmentations", "Terminologies", "Tables"]
         parent.contributors = ["MuscleCT contributors"]
         parent.helpText = (
-            "Measures skeletal muscle and fat on one CT slice. Choose a volume, scroll the axial view to the middle "
-            "of L3, and click Segment. The numbers follow your corrections in the Segment Editor. "
+            "Measures skeletal muscle and fat at the third lumbar vertebra. Choose a CT and click Segment, then check "
+            "the level in the sagittal view, where a click moves it. The numbers follow your corrections. "
             "For research, not for diagnosis. Nothing leaves this computer."
         )
         parent.acknowledgementText = (

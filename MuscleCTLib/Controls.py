@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import ctk
@@ -30,6 +30,13 @@ def nodeSelector(className: str) -> slicer.qMRMLNodeComboBox:
     selector.addEnabled = False
     selector.removeEnabled = False
     return selector
+
+
+def button(text: str, onClicked: Callable[[], None], toolTip: str = "") -> qt.QPushButton:
+    pushButton = qt.QPushButton(text)
+    pushButton.toolTip = toolTip
+    pushButton.connect("clicked()", onClicked)
+    return pushButton
 
 
 def rowOf(*widgets: qt.QWidget) -> qt.QWidget:

@@ -32,8 +32,12 @@ class EditorSection:
         self._update()
 
     def _update(self) -> None:
-        wanted = self._results.node if self._entered and not self.section.collapsed else None
-        if wanted is self._node or (wanted and not self._results.result):
+        node = self._results.node
+        if self.editor is not None and self.editor.segmentationNode() is not node:
+            self.editor.setSegmentationNode(None)  # It must never edit another result than the panel shows.
+        isOpen = self._entered and not self.section.collapsed
+        wanted = node if isOpen and (self._results.result or node is self._node) else None
+        if wanted is self._node:
             return
         self._node = wanted
         if wanted:
@@ -42,8 +46,6 @@ class EditorSection:
             self.editor.setActiveEffect(None)
             self.editor.uninstallKeyboardShortcuts()
             self.editor.removeViewObservations()
-            if not self._results.node:
-                self.editor.setSegmentationNode(None)
 
     def _takeUp(self, node: slicer.vtkMRMLSegmentationNode) -> None:
         if self.editor is None:

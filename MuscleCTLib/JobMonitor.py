@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import qt
 
-from .Controls import plainLabel, reportingErrors, rowOf
+from .Controls import button, plainLabel, reportingErrors, rowOf
 from .Worker import Job
 
 WAIT_SECONDS = 0.005  # Between two turns of the event loop; short enough to go unnoticed.
@@ -17,8 +17,7 @@ class JobMonitor:
         self._onBusyChanged = onBusyChanged
         self._onDone: Callable[[], None] | None = None
         self.progressBar = qt.QProgressBar()
-        self.cancelButton = qt.QPushButton("Cancel")
-        self.cancelButton.connect("clicked()", self.cancel)
+        self.cancelButton = button("Cancel", self.cancel)
         self.statusLabel = plainLabel()
         self._row = rowOf(self.progressBar, self.cancelButton)
         form.addRow(self._row)

@@ -6,6 +6,7 @@ from typing import Any
 
 import musclect
 from musclect.ct import CT
+from musclect.result import Result
 
 from .WorkerMain import reportProgress
 
@@ -30,3 +31,11 @@ def train(*arguments: Any, **keywords: Any) -> Path:
     from musclect.training import api
 
     return api.train(*arguments, **keywords, progress=lambda step: reportProgress(step.fraction, str(step)))
+
+
+def export(result: Result, folder: Path, formats: list[str]) -> list[Path]:
+    """The DICOM files are read again, which shows whether the volume still holds their voxels."""
+    from musclect.io import export
+
+    files = [file.path for file in result.ct.info.dicom_files if not file.member]
+    return export.export(result, folder, formats, dict.fromkeys(files))

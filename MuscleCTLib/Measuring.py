@@ -39,7 +39,7 @@ class Measuring(Generic[R]):
                 self._checksums[index] = checksum
                 before.labels[index] = apply_ranges(labels, before.hu[index])
                 changed.append(index)
-        edited = self._checksums != record.checksums
+        edited = record.isEdited(self._checksums)
         if edited != before.edited and (before.tissues != TISSUES or before.ct.grid.resampled):
             return None  # Here the HU ranges, which only an edited result is held to, can change any slice.
         self.result = replace(before, ct=record.described(before.ct), edited=edited, **fields)

@@ -32,6 +32,7 @@ class Record:
     warnings: list[str]
     details: dict[str, Any]
     info: dict[str, Any]
+    editedBefore: bool = False  # A batch's case may come with corrections.
     checkedSlices: list[int] = field(default_factory=list)
 
     @classmethod
@@ -43,6 +44,9 @@ class Record:
 
     def write(self, segmentationNode: slicer.vtkMRMLSegmentationNode) -> None:
         segmentationNode.SetAttribute(RECORD_ATTRIBUTE, json.dumps({"formatVersion": FORMAT_VERSION, **vars(self)}))
+
+    def isEdited(self, checksums: list[int]) -> bool:
+        return self.editedBefore or checksums != self.checksums
 
     def described(self, ct: CT) -> CT:
         return replace(ct, info=replace(ct.info, **self.info))

@@ -63,6 +63,9 @@ class ResultsSection(slicer.util.VTKObservationMixin):
             self._show(result)
 
     def measure(self) -> None:
+        self._show(self._updateTables())
+
+    def _updateTables(self) -> Any:
         self._timer.stop()
         result, earlier, self._measuring = None, self._measuring, None
         with reportingErrors(self.warningsLabel, dialog=False):
@@ -70,7 +73,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
                 self._measuring = self._logic.measure(self.node, earlier)
                 result = self._measuring.result
                 self._logic.updateTables(self.node, result)
-        self._show(result)
+        return result
 
     def cleanup(self) -> None:
         self._timer.stop()
@@ -80,7 +83,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         if node is self.node:
             return
         if self._timer.isActive() and self.result and slicer.mrmlScene.IsNodePresent(self.node):
-            self.measure()  # The last stroke must reach the table of the node that is being left.
+            self._updateTables()  # The last stroke must reach the table of the node that is being left.
         self.removeObservers()
         self.node, self._measuring = node, None
         self.warningsLabel.text = ""

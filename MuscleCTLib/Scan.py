@@ -9,7 +9,7 @@ import vtk
 from musclect.ct import CT, ct_from_array
 from musclect.errors import RefusedInput
 
-from .Dicom import scanInfoOf
+from .Origin import scanInfoOf
 
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Its own inverse.
 

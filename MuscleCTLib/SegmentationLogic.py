@@ -34,6 +34,7 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
 
     jobName: ClassVar[str]
     shownKeys: ClassVar[tuple[str, ...]]
+    batchPackages: ClassVar[tuple[str, ...]] = ()
     analysisName: ClassVar[str]
     resultClass: type[R]
 
@@ -70,6 +71,7 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
             warnings=list(result.warnings),
             details=self.detailsOf(result),
             info={name: getattr(result.ct.info, name) for name in INFO_FIELDS},
+            editedBefore=result.edited,
         )
         node = slicer.mrmlScene.CreateNodeByClass("vtkMRMLSegmentationNode")
         node.UnRegister(None)
@@ -113,7 +115,7 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
             **fields,
         )
         return Measuring(
-            segmentationNode, result if checksums == record.checksums else result.with_edits(labels), checksums
+            segmentationNode, result.with_edits(labels) if record.isEdited(checksums) else result, checksums
         )
 
     def startAddingCase(self, segmentationNode: slicer.vtkMRMLSegmentationNode, folder: Path, replace: bool) -> Job:

@@ -9,9 +9,11 @@ import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 
 from . import Views
-from .Controls import addSection, nodeSelector, pathEdit, reportingErrors
+from .BatchSection import BatchSection
+from .Controls import addSection, button, nodeSelector, pathEdit, reportingErrors
 from .Dependencies import ensureTorch, hasTorch
 from .EditorSection import EditorSection
+from .ExportSection import ExportSection
 from .JobMonitor import JobMonitor
 from .Record import volumeOf
 from .ResultsSection import ResultsSection
@@ -29,12 +31,12 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
     def setup(self) -> None:
         super().setup()
         loadTerminology()
+        self.isShown = False
         self._run: Run | None = None
         self.logic = self.logicClass()
         form = addSection(self.layout, "Segment")
         self.setupInputs(form)
-        self.segmentButton = qt.QPushButton("Segment")
-        self.segmentButton.connect("clicked()", self.onSegment)
+        self.segmentButton = button("Segment", self.onSegment)
         form.addRow(self.segmentButton)
         self.monitor = JobMonitor(form, self._onBusyChanged)
         self.results = ResultsSection(addSection(self.layout, "Results"), self.logic)
@@ -43,6 +45,8 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         correctForm = addSection(self.layout, "Correct", collapsed=True)
         self.setupSections(correctForm)
         self.editing = EditorSection(correctForm, self.results, self.moduleName)
+        self.exporting = ExportSection(addSection(self.layout, "Export", collapsed=True), self.results, self.logic)
+        self.batch = BatchSection(addSection(self.layout, "Batch", collapsed=True), self)
         self.training = TrainSection(addSection(self.layout, "Train", collapsed=True), self)
         self._setupAdvanced(addSection(self.layout, "Advanced", collapsed=True))
         self.layout.addStretch(1)
@@ -72,33 +76,48 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         self._advancedSection.collapsed = False
 
     def enter(self) -> None:
+        self.isShown = True
         self.editing.setEntered(True)
         if hasTorch():
             self.logic.worker.start()  # It loads torch while the user finds the slice.
 
     def exit(self) -> None:
         """A job goes on while the user is in another module."""
+        self.isShown = False
         self.editing.setEntered(False)
 
     def cleanup(self) -> None:
-        for monitor in (self.monitor, self.training.monitor):
-            monitor.cancel()
-        self.editing.setEntered(False)
+        for section in (self, self.exporting, self.batch, self.training):
+            section.monitor.cancel()
+        self.exit()
         self.results.cleanup()
         self.removeObservers()
         self.logic.worker.stop()
 
     def onSegment(self) -> None:
         with reportingErrors(self.monitor.statusLabel):
-            ensureTorch()
             scan = Scan.of(self.volumeSelector.currentNode())
-            self._run = run = self.logic.start(scan, **self.options(scan))
-            self.monitor.watch(run.job, "Segmenting...", lambda: self.onSegmented(run.scan, self.logic.finish(run)))
+            self.startSegmenting(scan, self.options(scan))
+
+    def startSegmenting(self, scan: Scan, options: dict[str, Any]) -> None:
+        ensureTorch()
+        self._run = run = self.logic.start(scan, **options)
+        self.monitor.watch(run.job, "Segmenting...", lambda: self.onSegmented(run.scan, self.logic.finish(run)))
 
     def onSegmented(self, scan: Scan, result: Any) -> None:
         node = self.logic.addResult(scan.volumeNode, result)
         self.results.select(node, result)
         self._onResultChosen()
+
+    def showVolume(self, volumeNode: slicer.vtkMRMLScalarVolumeNode) -> None:
+        """Choose it, with its latest result, and show both in the views."""
+        self.volumeSelector.setCurrentNode(volumeNode)
+        self.onVolumeChanged()
+        Views.showVolume(volumeNode)
+        self._onResultChosen()
+
+    def onResultShown(self) -> None:
+        """The user has just made or chosen the result."""
 
     def onVolumeChanged(self) -> None:
         """Numbers of one scan must never stand under the name of another."""
@@ -126,11 +145,14 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         Views.showOnly(self.results.node)
         if self.results.node and (volumeNode := volumeOf(self.results.node)):
             Views.showVolume(volumeNode)
+            if not self.results.result:
+                self.results.measure()
+            if self.results.result:
+                self.onResultShown()
 
     def _onVolumeChosen(self, volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> None:
         if volumeNode:
-            Views.showVolume(volumeNode)
-            Views.showOnly(self.results.node)
+            self.showVolume(volumeNode)
 
     def _onBusyChanged(self) -> None:
         if self.monitor.job is None:

@@ -21,6 +21,12 @@ def companionNode(segmentationNode: slicer.vtkMRMLSegmentationNode, className: s
     return node
 
 
+def companionsOf(segmentationNode: slicer.vtkMRMLSegmentationNode) -> list[slicer.vtkMRMLNode]:
+    roles = map(segmentationNode.GetNthNodeReferenceRole, range(segmentationNode.GetNumberOfNodeReferenceRoles()))
+    nodes = (segmentationNode.GetNodeReference(role) for role in roles if role.startswith("MuscleCT."))
+    return [node for node in nodes if node and not node.IsA("vtkMRMLVolumeNode")]
+
+
 def fillTable(tableNode: slicer.vtkMRMLTableNode, rows: Iterable[Row]) -> None:
     with slicer.util.NodeModify(tableNode):
         tableNode.RemoveAllColumns()

@@ -8,7 +8,7 @@ import slicer
 
 from musclect.training.options import TrainingOptions
 
-from .Controls import chosenFolder, folderEdit, reportingErrors
+from .Controls import button, chosenFolder, folderEdit, reportingErrors
 from .Dependencies import ensurePackages, ensureTorch
 from .JobMonitor import JobMonitor
 from .Worker import Job
@@ -28,9 +28,11 @@ class TrainSection:
         self._panel, self._logic = panel, panel.logic
         self.dataEdit = folderEdit(f"{self._logic.moduleName}/TrainingSet")
         self.dataEdit.toolTip = "The folder that collects your corrected cases."
-        self.addButton = qt.QPushButton("Add to training set")
-        self.addButton.toolTip = "Store the result in the panel, as you corrected it, without names or IDs."
-        self.addButton.connect("clicked()", self.onAdd)
+        self.addButton = button(
+            "Add to training set",
+            self.onAdd,
+            "Store the result in the panel, as you corrected it, without names or IDs.",
+        )
         self.outEdit = folderEdit()
         self.outEdit.toolTip = "Where the new model goes. Choose the same folder to resume a training that was stopped."
         self.methodBox = qt.QComboBox()
@@ -38,8 +40,7 @@ class TrainSection:
         self.epochsBox = qt.QSpinBox()
         self.epochsBox.maximum = 100_000
         self.epochsBox.specialValueText = "automatic"
-        self.trainButton = qt.QPushButton("Train")
-        self.trainButton.connect("clicked()", self.onTrain)
+        self.trainButton = button("Train", self.onTrain)
         form.addRow("Training set:", self.dataEdit)
         form.addRow(self.addButton)
         form.addRow("Model folder:", self.outEdit)

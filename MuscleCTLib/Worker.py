@@ -27,6 +27,7 @@ class Job:
         self.fraction: float | None = None
         self.status = ""
         self.isLong = False
+        self.lent: Any = None  # The array behind a `LentArray` among the arguments.
         self.onStatus: Callable[[str], None] = lambda status: None
         self._worker, self._replies = worker, replies
         self._outcome: tuple[str, Any] | None = None
@@ -44,7 +45,11 @@ class Job:
                     self.fraction, self.status = value
                     self.onStatus(self.status)
                     waitSeconds = waitSeconds and 0
+                elif kind == "fetch":
+                    assert self._worker.process and self._worker.process.stdin
+                    _writeRequest(self._worker.process.stdin, *_pickled(self.lent[value]))
                 else:
+                    self.lent = None
                     self._outcome = kind, value
                 if kind == "died" or (self.done and self.isLong):
                     self._worker.stop()
@@ -67,7 +72,7 @@ class Job:
 
     def cancel(self) -> None:
         if not self.done:
-            self._outcome = "cancelled", None
+            self._outcome, self.lent = ("cancelled", None), None
             self._worker.stop()
 
 
@@ -100,8 +105,7 @@ class Worker:
         """Call `function` in the child, which imports it by name. Arrays are sent from where they lie, uncopied."""
         if self.busy:
             raise RefusedInput("MuscleCT is busy with another job; wait for it or cancel it.")
-        buffers: list[pickle.PickleBuffer] = []
-        call = pickle.dumps(functools.partial(function, *arguments, **keywords), 5, buffer_callback=buffers.append)
+        call, buffers = _pickled(functools.partial(function, *arguments, **keywords))
         self.start()
         assert self.process
         threading.Thread(target=_writeRequest, args=(self.process.stdin, call, buffers), daemon=True).start()
@@ -132,6 +136,11 @@ def startLongJob(function: Callable[..., Any], /, *arguments: Any, **keywords: A
     job = Worker().submit(function, *arguments, **keywords)
     job.isLong = True
     return job
+
+
+def _pickled(value: Any) -> tuple[bytes, list[pickle.PickleBuffer]]:
+    buffers: list[pickle.PickleBuffer] = []
+    return pickle.dumps(value, 5, buffer_callback=buffers.append), buffers
 
 
 def _writeRequest(pipe: IO[bytes], call: bytes, buffers: list[pickle.PickleBuffer]) -> None:

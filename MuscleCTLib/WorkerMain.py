@@ -17,6 +17,22 @@ from typing import Any, BinaryIO
 GREETING = b"MuscleCT worker\n"
 
 _replies: BinaryIO
+_inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+
+class LentArray:
+    """Stands for an array that stays in Slicer. Each part is fetched when the job reads it."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.shape = shape
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, where: Any) -> Any:
+        _send("fetch", where)
+        message, buffers = _inbox.get()
+        return pickle.loads(message, buffers=buffers)
 
 
 def reportProgress(fraction: float, status: str = "") -> None:
@@ -34,16 +50,15 @@ def serve(preload: list[str]) -> None:
         os.dup2(nowhere, descriptor)
     _replies.write(GREETING)
     _replies.flush()
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(requests, inbox), daemon=True).start()
+    threading.Thread(target=_receive, args=(requests,), daemon=True).start()
     for name in preload:
         with contextlib.suppress(Exception):  # The job that needs the module will report it.
             importlib.import_module(name)
     while True:
-        _run(*inbox.get())
+        _run(*_inbox.get())
 
 
-def _receive(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
+def _receive(requests: BinaryIO) -> None:
     """Ends the process, even in mid-job, once Slicer has cancelled, quit or crashed.
 
     Killing is not enough: PythonSlicer is a launcher, and the interpreter is its child.
@@ -54,7 +69,7 @@ def _receive(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
             buffers = [bytearray(size) for size in sizes]
             if any(requests.readinto(buffer) < len(buffer) for buffer in buffers):  # type: ignore[attr-defined]
                 break
-            inbox.put((call, buffers))
+            _inbox.put((call, buffers))
             del buffers
     finally:
         os._exit(0)

@@ -9,13 +9,15 @@ from musclect.l3.result import L3Result
 from musclect.measure.cutoffs import CUT_OFFS
 from musclect.measure.patient import Patient
 from MuscleCTLib.Record import Record
-from MuscleCTLib.SegmentationLogic import SegmentationLogic
+from MuscleCTLib.Scan import Scan
+from MuscleCTLib.SegmentationLogic import Run, SegmentationLogic
+from MuscleCTLib.WorkerMain import LentArray
 
 
 class L3MuscleCSALogic(SegmentationLogic[L3Result]):
     """
     >>> logic = L3MuscleCSALogic()
-    >>> segmentationNode = logic.segment(volumeNode, slice_index=17, height_m=1.72)
+    >>> segmentationNode = logic.segment(volumeNode, height_m=1.72)
     >>> logic.resultOf(segmentationNode).measurements["smi_cm2_m2"]
     """
 
@@ -28,9 +30,19 @@ class L3MuscleCSALogic(SegmentationLogic[L3Result]):
     analysisName = "analyze_l3"
     resultClass = L3Result
 
-    def setPatient(self, segmentationNode: slicer.vtkMRMLSegmentationNode, patient: Patient) -> None:
+    def start(self, scan: Scan, **options: Any) -> Run:
+        """The analysis reads a few dozen slices at most, and sending a long scan would take far longer than that."""
+        lent: Any = LentArray(scan.ct.hu.shape)
+        job = super().start(replace(scan, ct=replace(scan.ct, hu=lent)), **options).job
+        job.lent = scan.ct.hu
+        return Run(scan, job)
+
+    def setPatient(
+        self, segmentationNode: slicer.vtkMRMLSegmentationNode, patient: Patient, contrast: bool | None
+    ) -> None:
         record = Record.read(segmentationNode)
-        replace(record, details=record.details | {"patient": asdict(patient)}).write(segmentationNode)
+        details, info = record.details | {"patient": asdict(patient)}, record.info | {"contrast": contrast}
+        replace(record, details=details, info=info).write(segmentationNode)
 
     def title(self, result: L3Result) -> str:
         return f"L3 slice {result.measurements['slice_index']}"

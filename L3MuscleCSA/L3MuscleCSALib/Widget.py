@@ -1,20 +1,26 @@
-"""The L3 panel: the shared one, with the slice and the patient's details."""
+"""The L3 panel: the shared one, with the level and the patient's details."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import qt
+import slicer
 
 from musclect.l3.result import L3Result
 from musclect.measure.patient import Patient
 from MuscleCTLib import Views
 from MuscleCTLib.Controls import reportingErrors
+from MuscleCTLib.Origin import originOf, scanInfoOf
+from MuscleCTLib.Record import volumeOf
 from MuscleCTLib.Scan import Scan
 from MuscleCTLib.SegmentationWidget import SegmentationWidget
 
+from .LevelLine import LevelLine
 from .Logic import L3MuscleCSALogic
 from .PatientFields import PatientFields
 
-IN_VIEW, AUTOMATIC = "The one in the axial view", "Find L3 automatically"
+AUTOMATIC, IN_VIEW = "Find L3 automatically", "The one in the axial view"
 
 
 class L3MuscleCSAWidget(SegmentationWidget):
@@ -25,39 +31,92 @@ class L3MuscleCSAWidget(SegmentationWidget):
         super().setupInputs(form)
         self.patientFields = PatientFields(form, self._onPatientEdited)
         self.sliceBox = qt.QComboBox()
-        self.sliceBox.addItems([IN_VIEW, AUTOMATIC])
-        self.sliceBox.toolTip = "Scroll the axial view to the middle of L3, or let MuscleCT find it."
+        self.sliceBox.addItems([AUTOMATIC, IN_VIEW])
+        self.sliceBox.toolTip = "Afterwards, a click in the sagittal view moves the level."
         form.addRow("Slice:", self.sliceBox)
 
     def setupSections(self, correctForm: qt.QFormLayout) -> None:
-        self._patientVolume = self._patientResult = None
-        self.results.listeners.append(self._showPatientOfResult)
+        self.levelLines: list[LevelLine] = []
+        self._patientOrigin: Any = None
+        self._patientResult = None
+        self._correctSection = correctForm.parentWidget()
+        self._correctSection.connect("contentsCollapsed(bool)", self._drawLevel)
+        self.results.listeners.append(self._onResultChanged)
+
+    def enter(self) -> None:
+        super().enter()
+        self._drawLevel()
+
+    def exit(self) -> None:
+        super().exit()
+        self._drawLevel()
 
     def options(self, scan: Scan) -> dict[str, Any]:
-        patient = self.patientFields.read()
-        return super().options(scan) | {
-            "slice_index": scan.ct.grid.stored_index(Views.viewedSlice(scan.volumeNode, scan.ct.grid))
-            if self.sliceBox.currentText == IN_VIEW
-            else None,
-            "height_m": patient.height_m,
-            "weight_kg": patient.weight_kg,
-            "sex": patient.sex,
-        }
+        self._askedFor = self.patientFields.read(), self.patientFields.contrast
+        if self.sliceBox.currentText == AUTOMATIC:
+            return super().options(scan)
+        grid = scan.ct.grid
+        return super().options(scan) | {"slice_index": grid.stored_index(Views.viewedSlice(scan.volumeNode, grid))}
 
     def onSegmented(self, scan: Scan, result: L3Result) -> None:
-        super().onSegmented(scan, result)
-        Views.showSlice(scan.volumeNode, scan.ct.grid, result.canonical_slice)
+        patient, contrast = self._askedFor
+        if self.volumeSelector.currentNode() is scan.volumeNode:  # The user may have typed meanwhile.
+            with reportingErrors(self.monitor.statusLabel, dialog=False):
+                patient, contrast = self.patientFields.read(), self.patientFields.contrast
+        ct = replace(result.ct, info=replace(result.ct.info, contrast=contrast))
+        super().onSegmented(scan, replace(result, patient=patient, ct=ct))
 
     def onVolumeChanged(self) -> None:
-        if self.volumeSelector.currentNode() is not self._patientVolume:
-            self._patientVolume = self.volumeSelector.currentNode()
-            self.patientFields.show(Patient())  # One patient's height must not reach the next one's index.
+        self.removeObservers(self._showHeader)
+        if volumeNode := self.volumeSelector.currentNode():
+            # The DICOM module adds the node first, and says afterwards where it came from.
+            self.addObserver(volumeNode, "ModifiedEvent", self._showHeader)
+        self._showHeader()
         super().onVolumeChanged()
 
-    def _showPatientOfResult(self) -> None:
-        if self.results.result and self.results.node is not self._patientResult:
-            self.patientFields.show(self.results.result.patient)
-        self._patientResult = self.results.node if self.results.result else None
+    def _showHeader(self, *event: Any) -> None:
+        """One patient's height must not reach the next one's index."""
+        volumeNode = self.volumeSelector.currentNode()
+        if (origin := (volumeNode, originOf(volumeNode))) != self._patientOrigin:
+            self._patientOrigin, info = origin, scanInfoOf(volumeNode)
+            self.patientFields.show(Patient.of_scan(info), info.contrast)
+
+    def _onResultChanged(self) -> None:
+        node, result = self.results.node if self.results.result else None, self.results.result
+        if node is not self._patientResult:
+            self._patientResult = node
+            if node:
+                self.patientFields.show(result.patient, result.ct.info.contrast)
+            self._drawLevel()
+
+    def onResultShown(self) -> None:
+        """The axial view goes to the slice, and the sagittal one to the spine."""
+        from musclect.report.previews import spine_column
+
+        result, volumeNode = self.results.result, volumeOf(self.results.node)
+        grid, index = result.ct.grid, result.canonical_slice
+        (spine,) = grid.canonical.points(np.array([(index, result.hu.shape[1] // 2, spine_column(result.ct, index))]))
+        Views.showSlice(volumeNode, grid, index)
+        Views.showPoint(volumeNode, Views.gridToWorld(volumeNode, grid)[:3] @ [*spine, 1], Views.SAGITTAL)
+
+    def _drawLevel(self) -> None:
+        """While Correct is open, a click in a view is meant for the editor."""
+        while self.levelLines:
+            self.levelLines.pop().remove()
+        result, layoutManager = self.results.result, slicer.app.layoutManager()
+        if self.isShown and result and layoutManager and (volumeNode := volumeOf(self.results.node)):
+            onClicked = self._moveLevel if self._correctSection.collapsed and len(result.ct.hu) > 1 else None
+            for name in layoutManager.sliceViewNames():
+                self.levelLines.append(LevelLine(layoutManager.sliceWidget(name), volumeNode, result, onClicked))
+
+    def _moveLevel(self, pointLps: np.ndarray) -> None:
+        result = self.results.result
+        with reportingErrors(self.monitor.statusLabel, dialog=False):
+            index = result.ct.grid.slice_at(pointLps)
+            if index != result.canonical_slice and self.monitor.job is None:
+                self._askedFor = self.patientFields.read(), self.patientFields.contrast
+                options = self.modelOptions() | {"slice_index": result.ct.grid.stored_index(index)}
+                self.startSegmenting(Scan.of(volumeOf(self.results.node)), options)
 
     def _onPatientEdited(self) -> None:
         patient = Patient()
@@ -65,5 +124,5 @@ class L3MuscleCSAWidget(SegmentationWidget):
         with reportingErrors(self.monitor.statusLabel, dialog=False):
             patient = self.patientFields.read()
         if self.results.result:
-            self.logic.setPatient(self.results.node, patient)
+            self.logic.setPatient(self.results.node, patient, self.patientFields.contrast)
             self.results.measure()

@@ -8,7 +8,7 @@ import slicer
 
 from musclect.errors import RefusedInput
 from MuscleCTLib import Views
-from MuscleCTLib.Controls import rowOf
+from MuscleCTLib.Controls import button, rowOf
 from MuscleCTLib.Record import volumeOf
 from MuscleCTLib.ResultsSection import ResultsSection
 
@@ -22,6 +22,7 @@ class SliceCheck(slicer.util.VTKObservationMixin):
         super().__init__()
         self._results, self._logic = results, logic
         self._checked: set[int] = set()
+        self._stepping = False  # Until the first step, the view is on its slice by chance.
         self.progressBar = qt.QProgressBar()
         self.progressBar.format = "%v of %m slices checked"
         self.progressBar.toolTip = "Training learns from the checked slices only. These are spread over the scan."
@@ -29,12 +30,9 @@ class SliceCheck(slicer.util.VTKObservationMixin):
         self.orderBox.addItems(["Least certain first", "Head to foot"])
         self.checkedBox = qt.QCheckBox("This slice is checked")
         self.checkedBox.connect("clicked(bool)", self._mark)
-        self.backButton, self.nextButton = qt.QPushButton("Back"), qt.QPushButton("Next")
-        self.backButton.connect("clicked()", self.onBack)
-        self.nextButton.connect("clicked()", self.onNext)
-        self.nextButton.toolTip = "Go to the next slice that is not checked."
-        self.acceptButton = qt.QPushButton("Checked, next")
-        self.acceptButton.connect("clicked()", self.onAccept)
+        self.backButton = button("Back", self.onBack)
+        self.nextButton = button("Next", self.onNext, "Go to the next slice that is not checked.")
+        self.acceptButton = button("Checked, next", self.onAccept)
         form.addRow(self.progressBar)
         form.addRow(rowOf(self.orderBox, self.checkedBox))
         form.addRow(rowOf(self.backButton, self.nextButton, self.acceptButton))

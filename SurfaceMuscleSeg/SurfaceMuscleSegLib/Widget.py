@@ -4,7 +4,7 @@ import qt
 import slicer
 
 from musclect.measure.tissues import MUSCLE
-from MuscleCTLib.Controls import rowOf
+from MuscleCTLib.Controls import button, rowOf
 from MuscleCTLib.SegmentationWidget import SegmentationWidget
 from MuscleCTLib.Segments import tissuesOf
 
@@ -17,9 +17,7 @@ class SurfaceMuscleSegWidget(SegmentationWidget):
     logic: SurfaceMuscleSegLogic
 
     def setupSections(self, correctForm: qt.QFormLayout) -> None:
-        self.plotButton = qt.QPushButton("Show area profile")
-        self.plotButton.toolTip = "Plot each tissue's area from feet to head."
-        self.plotButton.connect("clicked()", self.onShowPlot)
+        self.plotButton = button("Show area profile", self.onShowPlot, "Plot each tissue's area from feet to head.")
         self.show3DButton = qt.QPushButton("Show 3D")
         self.show3DButton.checkable = True
         self.show3DButton.toolTip = "Show the muscle's surface. Editing is faster while this is off."

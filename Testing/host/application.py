@@ -15,6 +15,9 @@ from host.qt_proxy import find_qt_class, proxy_class, proxy_module, unwrap, wrap
 from host.scene import start_scene
 from host.views import qSlicerLayoutManager
 
+BUNDLED_ONLY = os.pathsep.join(map(str, (Path(__file__).parent / "bundled_only", Path(__file__).parents[1])))
+"""A PYTHONPATH that hides the packages that Slicer lacks."""
+
 
 class qSlicerCoreIOManager(QtCore.QObject):
     def loadNodes(self, file_type, properties, loaded_nodes, messages):
@@ -26,6 +29,17 @@ class qSlicerCoreIOManager(QtCore.QObject):
             loaded_nodes.AddItem(node)
             slicer.util.setSliceViewerLayers(background=node, fit=True)
         return node is not None
+
+
+class ctkDICOMDatabase(QtCore.QObject):
+    isOpen = property(lambda self: True)
+
+    def __init__(self):
+        super().__init__()
+        self.files = {}
+
+    def fileForInstance(self, uid):
+        return self.files.get(uid, "")
 
 
 class qSlicerApplication(QtWidgets.QApplication):
@@ -75,6 +89,7 @@ def start(module_folders, temporary_folder):
     sys.modules["qSlicerSegmentationsModuleWidgetsPythonQt"] = proxy_module("widgets", vars(editor).get)
     slicer.modules = types.SimpleNamespace()
     slicer.app = wrap(qSlicerApplication(temporary_folder))
+    slicer.dicomDatabase = wrap(ctkDICOMDatabase())
     application = unwrap(slicer.app)
     application.moduleManager().load(module_folders)
     application.startupCompleted.emit()

@@ -79,7 +79,7 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
         if effect:
             for view in unwrap(slicer.app).layoutManager()._views.values():
                 for event in _EVENTS:
-                    tag = view._interactor.AddObserver(event, lambda _, event, view=view: self._deliver(view, event))
+                    tag = view._interactor.AddObserver(event, lambda _, event, view=view: self._deliver(view, event), 1)
                     self._observers.append((view._interactor, tag))
             effect._hook("activate")
 

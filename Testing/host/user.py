@@ -1,6 +1,8 @@
 """What a user does in the application, for tests."""
 
 import numpy as np
+import pydicom
+import SimpleITK as sitk
 import slicer
 import vtk
 from PySide6 import QtCore, QtTest
@@ -63,6 +65,20 @@ def press_key(key, view="Red"):
     interactor = unwrap(slicer.app).layoutManager().sliceWidget(view)._interactor
     interactor.SetKeySym(key)
     interactor.InvokeEvent("KeyPressEvent")
+
+
+def load_dicom(folder):
+    """As the DICOM module does: the node is added first, and gets its instance UIDs afterwards."""
+    files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder))
+    uids = [pydicom.dcmread(file, specific_tags=["SOPInstanceUID"]).SOPInstanceUID for file in files]
+    unwrap(slicer.dicomDatabase).files.update(zip(uids, files, strict=True))
+    names = vtk.vtkStringArray()
+    for file in files:
+        names.InsertNextValue(file)
+    node = slicer.modules.volumes.logic().AddArchetypeScalarVolume(files[0], "3: Abdomen", 0, names)
+    node.SetAttribute("DICOM.instanceUIDs", " ".join(uids))
+    slicer.util.setSliceViewerLayers(background=node, fit=True)
+    return node
 
 
 def add_volume(ct, name="ct"):

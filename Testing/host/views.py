@@ -3,17 +3,42 @@
 import numpy as np
 import slicer
 import vtk
-from PySide6 import QtCore
+from PySide6 import QtCore, QtWidgets
 from vtk.util.numpy_support import vtk_to_numpy
 
 VIEW_SIZE = (480, 400)
 
 
+class qMRMLSliceView(QtWidgets.QWidget):
+    """It has a real interactor and holds what is drawn over the slice, but renders only in `render_slice`."""
+
+    def __init__(self):
+        super().__init__()
+        self._window, self._interactor = vtk.vtkRenderWindow(), vtk.vtkGenericRenderWindowInteractor()
+        self._window.AddRenderer(vtk.vtkRenderer())
+        self._interactor.SetInteractorStyle(None)
+
+    def renderWindow(self):
+        return self._window
+
+    def interactor(self):
+        return self._interactor
+
+    def scheduleRender(self):
+        pass
+
+
 class qMRMLSliceWidget(QtCore.QObject):
     def __init__(self, logic):
         super().__init__()
-        self._logic, self._renderer, self._interactor = logic, vtk.vtkRenderer(), vtk.vtkGenericRenderWindowInteractor()
-        self._interactor.SetInteractorStyle(None)
+        self._logic, self._view = logic, qMRMLSliceView()
+        self._renderer, self._interactor = self._view._window.GetRenderers().GetFirstRenderer(), self._view._interactor
+
+    def sliceView(self):
+        return self._view
+
+    def sliceLogic(self):
+        return self._logic
 
     def mrmlSliceNode(self):
         return self._logic.GetSliceNode()
@@ -33,6 +58,9 @@ class qSlicerLayoutManager(QtCore.QObject):
             node.SetOrientation(orientation)
             logic.ResizeSliceNode(*VIEW_SIZE)
             self._views[name] = qMRMLSliceWidget(logic)
+
+    def sliceViewNames(self):
+        return list(self._views)
 
     def sliceWidget(self, name):
         return self._views[name]
@@ -72,9 +100,14 @@ def render_slice(name="Red"):
     actor.SetMapper(mapper)
     actor.GetProperty().SetDisplayLocationToBackground()
     renderer.AddViewProp(actor)
+    overlays = list(slicer.app.layoutManager().sliceWidget(name)._real._renderer.GetViewProps())
+    for overlay in overlays:
+        renderer.AddViewProp(overlay)
     window.Render()
     grab = vtk.vtkWindowToImageFilter()
     grab.SetInput(window)
     grab.ReadFrontBufferOff()
     grab.Update()
+    for overlay in overlays:
+        renderer.RemoveViewProp(overlay)
     return np.flipud(vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(*VIEW_SIZE[::-1], 3)).copy()

@@ -52,3 +52,16 @@ def a_ct():
 @pytest.fixture
 def a_volume_node(a_ct):
     return user.add_volume(a_ct)
+
+
+@pytest.fixture
+def a_bundled_only_worker(monkeypatch):
+    """Both modules use it, and it finds only the packages that Slicer has, and torch."""
+    from MuscleCTLib.Worker import Worker
+
+    monkeypatch.setenv("PYTHONPATH", application.BUNDLED_ONLY)
+    worker = Worker()
+    for module in (slicer.modules.l3musclecsa, slicer.modules.surfacemuscleseg):
+        monkeypatch.setattr(module.widgetRepresentation().self().logic, "worker", worker)
+    yield worker
+    worker.stop()

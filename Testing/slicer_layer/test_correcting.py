@@ -21,6 +21,8 @@ def test_the_editor_follows_the_result_and_lets_go_of_the_views(modules, a_surfa
     assert editor.activeEffect() and unwrap(editor)._shortcuts
     modules.select("L3MuscleCSA")
     assert not (editor.activeEffect() or unwrap(editor)._shortcuts)
+    user.choose(a_surface_panel.results.selector, None)
+    assert editor.segmentationNode() is None
 
 
 @pytest.mark.parametrize("stored_as", ["axial", "flipped", "coronal"])

@@ -9,7 +9,6 @@ from host.application import wait_until
 from host.views import render_slice, slice_logic
 from host.widgets import take_dialogs
 
-import musclect
 from musclect.cli.main import main
 from musclect.measure.tissues import MUSCLE, TISSUES
 
@@ -35,17 +34,6 @@ def test_the_button_gives_the_commands_numbers_and_mask_on_a_real_ct(an_l3_panel
     assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(node, "muscle", volume), labels == MUSCLE.label)
     red, green, _ = np.moveaxis(render_slice().astype(int), -1, 0)
     assert (red - green > 60).mean() > 0.02
-
-
-def test_the_view_moves_to_the_slice_that_the_engine_finds(an_l3_panel, real_data):
-    file = real_data / "ct/volumes/kits1.nii"
-    expected = musclect.analyze_l3(musclect.read_ct(file))
-    slicer.util.loadVolume(file)
-    an_l3_panel.sliceBox.currentText = "Find L3 automatically"
-    user.segment(an_l3_panel)
-    an_l3_panel.sliceBox.currentIndex = 0
-    assert user.shown_values(an_l3_panel)["Slice"] == str(expected.measurements["slice_index"])
-    assert slice_logic().GetSliceOffset() == pytest.approx(expected.ct.grid.slice_centre(expected.canonical_slice)[2])
 
 
 def test_segments_are_named_coloured_and_coded_from_the_shipped_terminology(an_l3_panel, a_volume_node):

@@ -9,33 +9,21 @@ import numpy as np
 import pytest
 import slicer
 from host import user
-from host.application import wait_until
+from host.application import BUNDLED_ONLY, wait_until
 from host.widgets import answers, take_dialogs
+from scipy import ndimage
 from training.labelled_files import tiny_model
 
 from musclect.errors import RefusedInput
 from musclect.synthetic import synthetic_ct
 
 ROOT = Path(__file__).resolve().parents[2]
-BUNDLED_ONLY = os.pathsep.join(map(str, (ROOT / "Testing/host/bundled_only", ROOT / "Testing")))
 
 
 def run_train_py(*arguments, launcher=("-m", "host.launch")):
     """As `Slicer --python-script train.py`, without the packages that Slicer lacks."""
     command = [sys.executable, *launcher, ROOT / "train.py", *arguments]
     return subprocess.run(command, env=os.environ | {"PYTHONPATH": BUNDLED_ONLY}, capture_output=True, text=True)
-
-
-@pytest.fixture
-def a_bundled_only_worker(an_l3_panel, monkeypatch):
-    from MuscleCTLib.Worker import Worker
-
-    monkeypatch.setenv("PYTHONPATH", BUNDLED_ONLY)
-    worker = Worker()
-    for module in (slicer.modules.l3musclecsa, slicer.modules.surfacemuscleseg):
-        monkeypatch.setattr(module.widgetRepresentation().self().logic, "worker", worker)
-    yield worker
-    worker.stop()
 
 
 def test_the_whole_loop_needs_only_slicers_packages_and_torch(
@@ -47,8 +35,10 @@ def test_the_whole_loop_needs_only_slicers_packages_and_torch(
     panel.sliceBox.currentText = "Find L3 automatically"
     user.segment(panel)
     result = panel.results.result
-    shipped, stored = result.measurements, result.stored_labels()
-    k, j, i = np.argwhere(stored == 1)[np.count_nonzero(stored == 1) // 2]
+    shipped = result.measurements
+    k = shipped["slice_index"]
+    depth = ndimage.distance_transform_edt(result.stored_labels()[k] == 1)
+    j, i = np.unravel_index(depth.argmax(), depth.shape)
 
     user.open_editor(panel).removeButton.checked = True
     user.drag(volume, (k, j - 3, i), (k, j + 3, i))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from MuscleCTLib.Worker import JobFailed, Worker
+from MuscleCTLib.WorkerMain import LentArray
 
 
 @pytest.fixture
@@ -24,6 +25,13 @@ def test_one_process_serves_many_jobs_whatever_they_print_or_raise(a_worker):
         a_worker.submit(operator.truediv, 1, 0).result()
     assert np.array_equal(a_worker.submit(np.negative, voxels).result(), -voxels)
     assert a_worker.submit(os.getpid).result() == first != os.getpid()
+
+
+def test_a_job_fetches_the_parts_of_a_lent_array_that_it_reads(a_worker):
+    voxels = np.arange(24).reshape(6, 2, 2)
+    job = a_worker.submit(operator.itemgetter(np.s_[1:2], np.s_[4:]), LentArray(voxels.shape))
+    job.lent = voxels
+    assert [part.tolist() for part in job.result()] == [voxels[1:2].tolist(), voxels[4:].tolist()]
 
 
 def test_a_process_that_dies_is_replaced_whether_it_was_busy_or_idle(a_worker):

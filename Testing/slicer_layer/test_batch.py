@@ -1,0 +1,92 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+import slicer
+from host import user
+
+import musclect
+from musclect.ct import ct_from_array
+
+
+def table_of(out):
+    return {row["scan"]: row for row in csv.DictReader((out / "cohort.csv").read_text("utf-8-sig").splitlines())}
+
+
+def open_row(batch, scan):
+    batch.table.widget.selectRow([row["scan"] for row in batch.table.rows].index(scan))
+    return user.run(batch, batch.openButton)
+
+
+def write_scan(ct, file):
+    """From the head down, so that stored and canonical slices differ."""
+    image = sitk.GetImageFromArray(ct.hu)
+    image.SetSpacing(ct.grid.ijk_to_lps.diagonal()[:3])
+    file.parent.mkdir(exist_ok=True)
+    sitk.WriteImage(sitk.DICOMOrient(image, "LPI"), file)
+
+
+def volume_names():
+    return [node.GetName() for node in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")]
+
+
+def test_rows_open_for_correction_and_saving_updates_the_table(an_l3_panel, real_data, tmp_path):
+    panel, batch, out = an_l3_panel, an_l3_panel.batch, tmp_path / "out"
+    thigh = musclect.read_ct(real_data / "ct/volumes/pelvic002.nii")
+    write_scan(ct_from_array(thigh.hu[:6], np.diag([*thigh.pixel_mm, 5, 1])), tmp_path / "scans/no_spine.nrrd")
+    shutil.copy(real_data / "ct/volumes/kits1.nii", tmp_path / "scans")
+    (tmp_path / "heights.csv").write_text("file,height_m\nkits1.nii,1.8\nno_spine.nrrd,1.6\nabsent.nii,1.7\n")
+    batch.sourceEdit.currentPath, batch.outEdit.currentPath = str(tmp_path / "scans"), str(out)
+    batch.sheetEdit.currentPath = str(tmp_path / "heights.csv")
+    status = user.run(batch, batch.runButton)
+    assert "1 failed" in status and "match no scan: 1" in status
+    before = table_of(out)["kits1.nii"]
+
+    open_row(batch, "kits1.nii")
+    for key in ("slice_index", "muscle_area_cm2", "smi_cm2_m2", "level_confidence"):
+        assert panel.results.result.measurements[key] == pytest.approx(float(before[key]))
+    user.paint(panel.results.node, panel.volumeSelector.currentNode(), "muscle", np.s_[:, :, :256], "Remove")
+    assert "no result yet" in open_row(batch, "no_spine.nrrd")
+    assert "L3" in batch.notesLabel.text
+    assert volume_names() == ["kits1.nii", "no_spine.nrrd"]  # The first holds unsaved work.
+    user.scroll_to(5)
+    user.segment(panel)
+    user.run(batch, batch.saveButton)
+    open_row(batch, "kits1.nii")
+    assert "2 corrected" in user.run(batch, batch.saveButton)
+
+    corrected, rescued = table_of(out).values()
+    assert float(corrected["smi_cm2_m2"]) == pytest.approx(float(before["smi_cm2_m2"]) / 2, rel=0.2)
+    assert (rescued["status"], rescued["slice_index"], rescued["height_m"]) == ("corrected", "4", "1.6")
+    slicer.mrmlScene.Clear(0)
+    open_row(batch, "no_spine.nrrd")
+    open_row(batch, "kits1.nii")
+    assert volume_names() == ["kits1.nii"]
+    assert len(slicer.util.getNodesByClass("vtkMRMLTableNode")) == 1
+    assert user.shown_values(panel)["Edited by the user"] == "yes"
+    assert panel.results.result.measurements["smi_cm2_m2"] == pytest.approx(float(corrected["smi_cm2_m2"]))
+
+
+def test_a_whole_body_batch_is_cancelled_resumed_and_corrected(modules, a_surface_panel, a_ct, tmp_path):
+    panel, batch, out = a_surface_panel, a_surface_panel.batch, tmp_path / "out"
+    write_scan(a_ct, tmp_path / "scans/one.nrrd")
+    batch.sourceEdit.currentPath, batch.outEdit.currentPath = str(tmp_path / "scans"), str(out)
+    user.click(batch.runButton)
+    user.click(batch.monitor.cancelButton)
+    user.run(batch, batch.runButton)
+    before = float(table_of(out)["one.nrrd"]["muscle_volume_cm3"])
+    open_row(batch, "one.nrrd")
+    volume = panel.volumeSelector.currentNode()
+    user.paint(panel.results.node, volume, "muscle", np.s_[:3], "Remove")
+
+    user.run(batch, batch.saveButton)
+
+    assert float(table_of(out)["one.nrrd"]["muscle_volume_cm3"]) == pytest.approx(before / 2, rel=0.1)
+    (file,) = out.glob("cases/*/segmentation.seg.nrrd")
+    assert (sitk.GetArrayFromImage(sitk.ReadImage(file)) == 1).any(axis=(1, 2)).tolist() == [False] * 3 + [True] * 3
+    other = modules.select("L3MuscleCSA").batch
+    other.outEdit.currentPath = str(out)
+    assert "other MuscleCT module" in other.monitor.statusLabel.text
+    assert not other.table.rows

@@ -1,0 +1,91 @@
+import csv
+
+import highdicom
+import numpy as np
+import pydicom
+import pytest
+import slicer
+from host import user
+from host.application import wait_until
+from host.qt_proxy import unwrap
+from host.widgets import take_dialogs
+
+import musclect
+
+HEADER = {"PatientSize": 1.725, "PatientWeight": 81, "PatientSex": "F", "PatientAge": "064Y", "PatientID": "007"}
+KEYS = ("height_m", "weight_kg", "sex", "age_years", "contrast")
+
+
+@pytest.fixture(scope="module")
+def a_series(real_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("series")
+    images = sorted(map(pydicom.dcmread, (real_data / "dicom/abdomen").iterdir()), key=lambda one: one.SliceLocation)
+    for number, image in enumerate(images[15:18]):
+        image.update(HEADER | {"ContrastBolusAgent": "Iohexol"})
+        image.save_as(folder / f"{number}.dcm")
+    return folder
+
+
+def patient_of(panel):
+    return [panel.results.result.measurements[key] for key in KEYS]
+
+
+def test_the_header_fills_the_fields_and_nothing_reaches_the_next_volume(an_l3_panel, a_series, a_ct):
+    volume, fields = user.load_dicom(a_series), an_l3_panel.patientFields
+    assert (fields.weightBox.value, fields.sexBox.currentText, fields.contrast) == (81, "female", True)
+    user.segment(an_l3_panel)
+    expected = musclect.analyze_l3(musclect.read_ct(a_series), 1).measurements
+    for key, value in expected.items():
+        assert an_l3_panel.results.result.measurements[key] == (pytest.approx(value) if type(value) is float else value)
+    assert patient_of(an_l3_panel) == [1.725, 81, "female", 64, True]
+    fields.weightBox.value, fields.contrastBox.currentText = 0, "no"
+    user.segment(an_l3_panel)
+    assert patient_of(an_l3_panel) == [1.725, None, "female", 64, False]
+
+    user.segment(an_l3_panel, of=user.add_volume(a_ct))
+    assert patient_of(an_l3_panel) == [None] * 5
+    user.choose(an_l3_panel.volumeSelector, volume)
+    assert (fields.weightBox.value, fields.contrast) == (0, False)
+
+
+def test_a_saved_scene_keeps_the_header_without_the_database(an_l3_panel, a_series, tmp_path):
+    user.load_dicom(a_series)
+    user.segment(an_l3_panel)
+    saved = an_l3_panel.results.result.measurements
+    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    slicer.mrmlScene.Clear(0)
+    unwrap(slicer.dicomDatabase).files.clear()
+    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+    wait_until(lambda: an_l3_panel.results.result, timeout_s=20)
+    assert an_l3_panel.results.result.measurements == saved
+    assert not an_l3_panel.exporting.boxes["sr"].enabled
+
+
+def test_exports_hold_the_last_stroke_and_never_replace_each_other(
+    an_l3_panel, a_bundled_only_worker, a_series, a_ct, tmp_path
+):
+    volume, exporting = user.load_dicom(a_series), an_l3_panel.exporting
+    node = user.segment(an_l3_panel)
+    exporting.folderEdit.currentPath, exporting.boxes["sr"].checked = str(tmp_path), True
+    user.paint(node, volume, "muscle", np.s_[:, :, :256], "Remove")
+
+    user.run(exporting, exporting.exportButton)
+
+    (first,) = tmp_path.iterdir()
+    (row,) = csv.DictReader((first / "measurements.csv").read_text("utf-8-sig").splitlines())
+    corrected = an_l3_panel.logic.resultOf(node)
+    assert (row["patient_id"], row["edited"]) == ("007", "TRUE")
+    assert float(row["muscle_area_cm2"]) == pytest.approx(corrected.measurements["muscle_area_cm2"])
+    seg, uid = highdicom.seg.segread(first / "segmentation.dcm"), volume.GetAttribute("DICOM.instanceUIDs").split()[1]
+    labels = seg.get_pixels_by_source_instance([uid], combine_segments=True)
+    assert np.array_equal(labels[0], corrected.stored_labels()[1])
+
+    slicer.util.updateVolumeFromArray(volume, slicer.util.arrayFromVolume(volume) + 5)
+    user.run(exporting, exporting.exportButton)
+    assert "differs from its DICOM files" in take_dialogs()[0]
+    user.segment(an_l3_panel, of=user.add_volume(a_ct)).SetName(node.GetName())
+    user.run(exporting, exporting.exportButton)
+    assert [sorted(file.name for file in folder.glob("[!.]*")) for folder in sorted(tmp_path.iterdir())] == [
+        ["measurements.csv", "report.dcm", "report.html", "segmentation.dcm"],
+        ["measurements.csv", "report.html"],
+    ]
