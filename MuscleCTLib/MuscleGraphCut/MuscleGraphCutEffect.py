@@ -15,7 +15,7 @@ from MuscleCTLib.Images import boxOf, imageOf
 from MuscleCTLib.StrokeLine import StrokeLine
 from MuscleCTLib.Strokes import Stroke, StrokeSession
 
-HELP = """<html>Drag a short stroke along the middle of an error, and the boundary snaps to the image's edges<br>.
+HELP = """<html>Drag a stroke along the middle of an error, and the boundary snaps to the image's edges<br>.
 <p><ul style="margin: 0">
 <li><b>Muscle</b> adds to the segment, and <b>Not muscle</b> takes from it. The key <b>X</b> switches between them.
 <li>If a stroke takes too much, draw the opposite stroke on what it should have left.

@@ -51,7 +51,7 @@ def edit_seconds(panel, volume):
     user.open_editor(panel).removeButton.checked = True
     user.scroll_to(result.ct.grid.slice_centre(k := result.slab.start + middle)[2])
     for row, column in muscle[[len(muscle) // 3, len(muscle) // 2]]:
-        stroke = seconds(partial(user.drag, volume, (k, row - 3, column), (k, row + 3, column)))
+        stroke = seconds(partial(user.drag, volume, (k, row - 10, column), (k, row + 10, column)))
         measuring = seconds(panel.results.measure)
     assert panel.results.result.edited
     panel.editing.section.collapsed = True

@@ -41,7 +41,7 @@ def test_the_whole_loop_needs_only_slicers_packages_and_torch(
     j, i = np.unravel_index(depth.argmax(), depth.shape)
 
     user.open_editor(panel).removeButton.checked = True
-    user.drag(volume, (k, j - 3, i), (k, j + 3, i))
+    user.drag(volume, (k, j - 10, i), (k, j + 10, i))
     wait_until(lambda: panel.results.result.edited, timeout_s=20)
     corrected = panel.results.result.measurements
     assert corrected["muscle_area_cm2"] < shipped["muscle_area_cm2"] - 0.5
