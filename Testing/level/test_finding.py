@@ -61,7 +61,7 @@ def test_l3_in_a_gap_between_slices_is_refused(an_abdomen):
         find_l3(scan_of(an_abdomen.hu[kept], k_true=kept * (len(kept) - 1) / kept[-1], gap_mm=4.25 * 98 / 87))
 
 
-@pytest.mark.parametrize("path", ["ct/limbs/sts_028.nii", "ct/limbs/sts_009.nii", "dicom/gantry_tilt"])
+@pytest.mark.parametrize("path", ["ct/limbs/sts_028.nii", "ct/limbs/sts_037.nii", "dicom/gantry_tilt"])
 def test_limbs_and_heads_have_no_l3_and_their_headers_are_believed(real_data, path):
     ct = musclect.read_ct(real_data / path)
     assert Survey.of(ct).pose == Pose()
@@ -72,6 +72,11 @@ def test_limbs_and_heads_have_no_l3_and_their_headers_are_believed(real_data, pa
 @pytest.mark.parametrize("name", ["tcga-50-5044_s42700", "tcga-50-8459_s21036", "tcga-50-6591_s99183"])
 def test_prone_and_decubitus_patients_with_true_headers_are_left_alone(real_data, name):
     assert Survey.of(musclect.read_ct(real_data / f"ct/slices/{name}.nii")).pose == Pose()
+
+
+def test_pieces_of_a_trunk_are_not_taken_for_a_wrong_header(real_data, an_abdomen):
+    assert Survey.of(musclect.read_ct(real_data / "ct/limbs/sts_007.nii")).pose == Pose()
+    assert Survey.of(scan_of(an_abdomen.hu[:, 200:400, 60:290])).pose == Pose()
 
 
 def test_a_picked_or_single_chest_slice_is_measured_but_flagged_and_gets_no_index(an_abdomen):

@@ -11,6 +11,7 @@ from .pose import Pose, is_head_down, quarter_turns
 from .readings import Readings
 
 MOST_SLICES, LEAST_GAP_MM = 24, 10
+TRUNK_WIDTH_MM = 260  # A narrower picture shows only a piece of an adult trunk, which can seem to lie any way.
 
 
 def level_predictor() -> Predictor:
@@ -44,6 +45,8 @@ class Survey:
         count = min(MOST_SLICES, int((last_mm - first_mm) / LEAST_GAP_MM) + 2)
         indices = nearest_slices(ct.positions_mm, np.linspace(first_mm, last_mm, count))
         readings = read_slices(predictor, ct, indices, 0)
+        if max(np.multiply(ct.hu.shape[1:], ct.pixel_mm)) < TRUNK_WIDTH_MM:
+            return cls(Pose(), indices, readings)
         if turns := quarter_turns(readings):
             readings = read_slices(predictor, ct, indices, turns)
         return cls(Pose(turns, is_head_down(readings, ct.positions_mm[indices])), indices, readings)
