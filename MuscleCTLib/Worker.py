@@ -6,11 +6,11 @@ import logging
 import pickle
 import queue
 import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from typing import IO, Any
 
+from musclect.child_process import await_greeting, pack, send, start_child, stop_child
 from musclect.errors import RefusedInput
 
 from . import WorkerMain
@@ -47,7 +47,7 @@ class Job:
                     waitSeconds = waitSeconds and 0
                 elif kind == "fetch":
                     assert self._worker.process and self._worker.process.stdin
-                    _writeRequest(self._worker.process.stdin, *_pickled(self.lent[value]))
+                    send(self._worker.process.stdin, pack(self.lent[value]))
                 else:
                     self.lent = None
                     self._outcome = kind, value
@@ -91,24 +91,18 @@ class Worker:
         if self.busy or (self.process and self.process.poll() is None):
             return
         self.stop()
-        self.process = subprocess.Popen(
-            [sys.executable, WorkerMain.__file__, *self._preload],  # In Slicer, sys.executable is PythonSlicer.
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.process = start_child(WorkerMain.__name__, *self._preload)
         self._replies: Replies = queue.SimpleQueue()
         threading.Thread(target=_readReplies, args=(self.process.stdout, self._replies), daemon=True).start()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Job:
-        """Call `function` in the child, which imports it by name. Arrays are sent from where they lie, uncopied."""
+        """Call `function` in the child, which imports it by name."""
         if self.busy:
             raise RefusedInput("MuscleCT is busy with another job; wait for it or cancel it.")
-        call, buffers = _pickled(functools.partial(function, *arguments, **keywords))
+        request = pack(functools.partial(function, *arguments, **keywords))
         self.start()
         assert self.process
-        threading.Thread(target=_writeRequest, args=(self.process.stdin, call, buffers), daemon=True).start()
+        threading.Thread(target=send, args=(self.process.stdin, request), daemon=True).start()
         self._job = Job(self, self._replies)
         return self._job
 
@@ -118,11 +112,8 @@ class Worker:
         job, self._job = self._job, None
         if job:
             job.cancel()
-        if process and process.stdin:
-            process.kill()
-            process.wait()
-            with contextlib.suppress(OSError):
-                process.stdin.close()
+        if process:
+            stop_child(process)
 
 
 @functools.cache
@@ -138,25 +129,10 @@ def startLongJob(function: Callable[..., Any], /, *arguments: Any, **keywords: A
     return job
 
 
-def _pickled(value: Any) -> tuple[bytes, list[pickle.PickleBuffer]]:
-    buffers: list[pickle.PickleBuffer] = []
-    return pickle.dumps(value, 5, buffer_callback=buffers.append), buffers
-
-
-def _writeRequest(pipe: IO[bytes], call: bytes, buffers: list[pickle.PickleBuffer]) -> None:
-    views = [buffer.raw() for buffer in buffers]
-    with contextlib.suppress(OSError, ValueError):  # The reader reports a dead process.
-        pipe.writelines([pickle.dumps((call, [view.nbytes for view in views])), *views])
-        pipe.flush()
-
-
 def _readReplies(pipe: IO[bytes], replies: Replies) -> None:
     try:
         with pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
-            for line in pipe:
-                if line.endswith(WorkerMain.GREETING):
-                    break
-                logging.warning("MuscleCT worker: %s", line.decode(errors="replace").rstrip())
+            await_greeting(pipe)
             while True:
                 replies.put(pickle.load(pipe))
     finally:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,15 @@ def test_a_correction_outlives_a_new_height_a_new_model_and_a_copy_of_the_scan(r
     row = run(1.8, model=another_model)[0]
     assert (row["status"], row["muscle_area_cm2"], row["height_m"]) == ("corrected", corrected["muscle_area_cm2"], 1.8)
     assert np.array_equal(open_case(tmp_path / "out", row["case"])[1].labels, labels)
+
+
+def test_an_age_and_contrast_typed_while_correcting_outlive_a_new_height(run, tmp_path):
+    case = run()[0]["case"]
+    ct, result = open_case(tmp_path / "out", case)
+    typed = replace(ct, info=replace(ct.info, contrast=True))
+    store_correction(tmp_path / "out", case, replace(result, ct=typed, patient=replace(result.patient, age_years=16)))
+    row = run(1.8)[0]
+    assert (row["age_years"], row["contrast"], row["height_m"]) == (16, True, 1.8)
 
 
 def test_a_correction_outlives_a_time_when_its_scan_is_broken(run, a_folder, tmp_path):

@@ -1,7 +1,7 @@
 """Stores a result in its case's folder, and brings it back."""
 
 import zlib
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
@@ -73,6 +73,7 @@ def restore_result(task: Task, settings: Settings, record: dict[str, Any], ct: C
         raise RefusedInput(f"{task.scan.path} has changed since it was measured; run the batch again.")
     labels = read_mask(case_folder(settings.out, task.case) / SEGMENTATION, ct).labels[slice(*record["slab"])]
     details = {name: _from_json(name, value) for name, value in record["details"].items()}
+    ct = replace(ct, info=replace(ct.info, contrast=record["measurements"]["contrast"]))  # The user may have set it.
     return (L3Result if settings.job == "l3" else SurfaceResult)(ct=ct, labels=labels.copy(), **details)
 
 

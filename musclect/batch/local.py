@@ -1,24 +1,16 @@
-"""Measures in child processes, so that a scan that crashes or exhausts memory takes only its process with it.
+"""Measures in child processes, so that a scan that crashes or exhausts memory takes only its process with it."""
 
-`multiprocessing` would import the caller's main script again, and its children outlive a killed parent.
-"""
-
-import contextlib
 import os
 import pickle
 import queue
-import subprocess
-import sys
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import IO, Any
+from typing import Any
+
+from musclect.child_process import Parent, await_greeting, pack, send, start_child, stop_child
 
 from .measuring import measure
 from .task import Settings, Task
-
-_SERVE = "import sys; sys.path[:] = sys.argv[1:]; from musclect.batch.local import serve; serve()"
-_READY = b"MuscleCT batch\n"
 
 
 def run_locally(tasks: list[Task], settings: Settings, workers: int) -> Iterator[tuple[Task, bool]]:
@@ -56,9 +48,8 @@ class _Child:
 
     def measure(self, task: Task, settings: Settings) -> bool:
         process = self._process or self._start()
+        send(process.stdin, pack((task, settings)))
         try:
-            pickle.dump((task, settings), process.stdin)
-            process.stdin.flush()
             error = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             self._stop()
@@ -72,16 +63,9 @@ class _Child:
         self._stop()
 
     def _start(self) -> Any:
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-c", _SERVE, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=self._threads | dict(os.environ),
-            start_new_session=True,  # Ctrl+C is for the parent
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._process = process = start_child(__name__, defaults=self._threads)
         assert process.stdout
-        if not any(line.endswith(_READY) for line in process.stdout) or self._closed:
+        if not await_greeting(process.stdout) or self._closed:
             self._stop()
             raise OSError("The process that measures could not start; check that MuscleCT is installed whole.")
         return process
@@ -89,34 +73,15 @@ class _Child:
     def _stop(self) -> None:
         process, self._process = self._process, None
         if process:
-            process.kill()
-            for pipe in (process.stdin, process.stdout):
-                with contextlib.suppress(OSError):
-                    pipe.close()
-            process.wait()
+            stop_child(process)
+            process.stdout.close()
 
 
 def serve() -> None:
-    # Private descriptors: what libraries print must not get into the replies, and on Windows a pending read of
-    # standard input stalls the loading of DLLs.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
-    for descriptor in (0, 1):
-        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-    replies.write(_READY)
-    inbox: queue.SimpleQueue[tuple[Task, Settings]] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(requests, inbox), daemon=True).start()
+    parent = Parent()
     while True:
         try:
-            measure(*inbox.get())
-            replies.write(pickle.dumps(None))
+            measure(*parent.receive())
+            parent.reply(None)
         except Exception as error:
-            replies.write(pickle.dumps(error))
-
-
-def _receive(requests: IO[bytes], inbox: queue.SimpleQueue[tuple[Task, Settings]]) -> None:
-    """Ends the process, even in mid-scan, once its parent is gone."""
-    try:
-        while True:
-            inbox.put(pickle.load(requests))
-    finally:
-        os._exit(0)
+            parent.reply(error)

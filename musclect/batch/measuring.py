@@ -82,4 +82,4 @@ def _kept_correction(task: Task, settings: Settings, record: dict[str, Any], ct:
         return result
     # What the user typed while correcting holds until the spreadsheet says something new.
     patient = [getattr(result.patient, key) if old.get(key) == new.get(key) else new.get(key) for key in PATIENT_KEYS]
-    return replace(result, patient=Patient.of_scan(ct.info, *patient))
+    return replace(result, patient=Patient.of_scan(replace(ct.info, age_years=result.patient.age_years), *patient))
