@@ -69,7 +69,7 @@ PRESETS: dict[tuple[Job, str], Settings] = {
         _THREE_WINDOWS,
         {"widths": [32, 48, 64, 96], "dropout": 0.0, "stem": 2, "flat_levels": 1, "pool_depth": False},
         pixel_mm=2.0,
-        patch_depth=56,
+        patch_depth=24,  # Deeper patches are slower: their activations are too large for the allocator to reuse.
         patch_gap_mm=6.0,
     ),
     # The paper gives neither channel widths nor an intensity scale: these are our choices.

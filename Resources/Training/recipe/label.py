@@ -1,4 +1,4 @@
-"""Label slices by sight. The drawing language is described in ../README.md; it is read from standard input."""
+"""Label slices by sight. The drawing language is in ../labelling.md; it is read from standard input."""
 
 import sys
 from dataclasses import dataclass, field
