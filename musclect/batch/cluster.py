@@ -13,7 +13,7 @@ def run_on_cluster(tasks: list[Task], settings: Settings, scheduler: str) -> Ite
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError as error:
-        raise RefusedInput("--scheduler needs Dask; install it with pip install 'musclect[dask]'.") from error
+        raise RefusedInput("--scheduler needs Dask; install it with pip install distributed.") from error
     try:
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
