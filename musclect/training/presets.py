@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -28,7 +28,7 @@ from .sampling import SLICES_A_BATCH, RandomCrops
 LEE_BATCH = 8
 LEE = Schedule(epochs=500, steps_per_epoch=0, rate=1e-10, weight_decay=1e-12, optimiser="sgd")
 KAMIYA = Schedule(epochs=600, steps_per_epoch=0, rate=1e-4, weight_decay=0, optimiser="adam")
-FINE_TUNING = Schedule(epochs=10, steps_per_epoch=0, rate=1e-4, weight_decay=0, frozen_norms=True)
+FINE_TUNING = Schedule(epochs=5, steps_per_epoch=0, rate=2e-5, weight_decay=0, frozen_norms=True)
 AFRESH = Schedule(epochs=200, steps_per_epoch=0, rate=2e-3)
 STEPS_AN_EPOCH = (20, 250)
 
@@ -45,6 +45,13 @@ def schedule_of(job: Job, preset: str, options: TrainingOptions) -> Schedule:
     if preset == "paper":
         return LEE if job == "l3" else KAMIYA
     return AFRESH if options.afresh else FINE_TUNING
+
+
+def for_patients(schedule: Schedule, count: int) -> Schedule:
+    """Fine-tuning's rate suits three patients. More can be trusted further, up to a tenth of a new network's rate."""
+    if not schedule.frozen_norms or schedule.optimiser != "adamw":
+        return schedule
+    return replace(schedule, rate=min(schedule.rate * max(1, count / 3), AFRESH.rate / 10))
 
 
 def starting_predictor(job: Job, preset: str, options: TrainingOptions) -> Predictor | None:

@@ -20,7 +20,7 @@ from .entries import check_columns, find_entries
 from .labelled_scan import LabelledScan, read_scan
 from .loop import Schedule, fit
 from .options import TrainingOptions
-from .presets import Lesson, default_lesson, new_model, paper_lesson, schedule_of, starting_predictor
+from .presets import Lesson, default_lesson, for_patients, new_model, paper_lesson, schedule_of, starting_predictor
 from .progress import Progress, Reporter, StepClock, silent
 from .run_folder import RunFolder
 from .scan_scores import score_scan
@@ -49,6 +49,7 @@ def run_training(
         folder.check(plan)
         training, validation = _split(data, options, progress)
         plan |= {"data": fingerprint(sorted(training + validation, key=_name)), "split": list(map(_name, validation))}
+        plan |= {"patients": len(patients(training))}
         folder.check(plan)
         finished, resuming = folder.model.exists(), folder.checkpoint.exists()
         team.wait()  # All have looked at the folder before the leader changes it.
@@ -68,7 +69,7 @@ def run_training(
         else:
             teacher = start or load_predictor(job, None, options.device)
             lesson = default_lesson(model, scans, teacher, start is not None, disk.keep)
-        _learn(model, lesson, schedule, folder, device, team, progress)
+        _learn(model, lesson, for_patients(schedule, len(patients(training))), folder, device, team, progress)
     # Past the team's end, so that no process waits for a long validation.
     if team.leads:
         if validation:

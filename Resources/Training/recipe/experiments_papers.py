@@ -32,8 +32,8 @@ from .experiments_data import lumbar_slices, one_a_patient, volumes, write_train
 Row = Sequence[object]
 WINDOWS = ((40, 400), (40, 240), (40, 800), (40, 1200), (-40, 400), (100, 400), (160, 400))
 BITS, DEPTHS = (8, 6, 4), (8, 16, 32, 56)
-SMALL_LEE = Schedule(epochs=12, steps_per_epoch=0, rate=2e-3)
-SMALL_KAMIYA = Schedule(epochs=10, steps_per_epoch=0, rate=5e-3)
+SMALL_LEE = Schedule(epochs=6, steps_per_epoch=0, rate=2e-3)
+SMALL_KAMIYA = Schedule(epochs=8, steps_per_epoch=0, rate=5e-3)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def voxel_patches(scale: Scale) -> Iterator[Row]:
 
 def paper_losses(scale: Scale) -> Iterator[Row]:
     """The paper presets as users run them, on one batch, so that an epoch is one step."""
-    epochs = math.ceil(4 * scale.epochs)
+    epochs = math.ceil(3 * scale.epochs)
     cases = {
         "l3": [each.scan for each in one_a_patient(lumbar_slices("training"))[:8]],
         "surface": list(islice((scan for scan in volumes("training") if len(scan.hu) >= 56), 1)),
