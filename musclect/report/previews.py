@@ -41,7 +41,8 @@ def surface_preview(result: SurfaceResult) -> Image.Image:
     ct, labels = result.ct, result.labels
     rows, gap_mm = _even_slices(ct)
     muscle = labels[:: len(labels) // 32 + 1] == MUSCLE.label
-    row, column = (int(muscle.sum(axis=axes).argmax()) for axes in ((0, 2), (0, 1)))
+    # Off the midline, so that the sagittal plane meets a psoas or a leg.
+    row, column = _splitting(muscle.sum(axis=(0, 2)), 0.4), _splitting(muscle.sum(axis=(0, 1)), 0.35)
     middle = len(labels) // 2
     panels = [
         overlay(ct.hu[rows, row], labels[rows, row], (gap_mm, ct.pixel_mm[1]), HEIGHT),
@@ -50,6 +51,10 @@ def surface_preview(result: SurfaceResult) -> Image.Image:
     ]
     volumes = {tissue: f"{result.measurements[f'{tissue.key}_volume_cm3']:,.0f}" for tissue in result.tissues}
     return _sheet(panels, volumes, "cm3")
+
+
+def _splitting(amounts: np.ndarray, share: float) -> int:
+    return int(np.searchsorted(amounts.cumsum(), share * amounts.sum()))
 
 
 def _even_slices(ct: CT) -> tuple[np.ndarray, float]:
@@ -68,7 +73,7 @@ def spine_column(ct: CT, canonical_slice: int) -> int:
         return hu.shape[2] // 2
     bone = (hu[:, int(np.median(rows)) :] > 200).sum(axis=(0, 1))
     bone[np.abs(np.arange(len(bone)) - np.median(columns)) * ct.pixel_mm[1] > 50] = 0
-    return int(np.searchsorted(bone.cumsum(), bone.sum() / 2) if bone.any() else np.median(columns))
+    return _splitting(bone, 0.5) if bone.any() else int(np.median(columns))
 
 
 def _sheet(panels: Sequence[Image.Image], amounts: dict[Tissue, str], unit: str) -> Image.Image:
