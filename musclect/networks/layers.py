@@ -20,5 +20,5 @@ def fold_norms(network: nn.Module) -> nn.Module:
     """Merge each batch norm into its convolution, in place. The network can no longer be trained."""
     for block in network.eval().modules():
         if isinstance(block, Normed):
-            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var]
+            block[0], block[1] = fuse_conv_bn_eval(block[0], block[1]), nn.Identity()  # type: ignore[type-var, arg-type]
     return network

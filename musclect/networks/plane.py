@@ -17,18 +17,18 @@ def body_box(hu: np.ndarray, pixel_mm: tuple[float, float]) -> tuple[slice, slic
     row_step, column_step = (max(1, round(3 / size)) for size in pixel_mm)
     solid = hu[:, ::row_step, ::column_step] > -300
     solid = solid[:, 1:] & solid[:, :-1]
-    solid = (solid[:, :, 1:] & solid[:, :, :-1]).any(axis=0)
+    solid = solid[:, :, 1:] & solid[:, :, :-1]
 
-    def extent(occupied: np.ndarray, step: int, size_mm: float, length: int) -> slice:
-        found = np.flatnonzero(occupied)
+    def extent(other_axis: int, step: int, size_mm: float, length: int) -> slice:
+        found = np.flatnonzero(solid.any(axis=(0, other_axis)))
         if not found.size:
             return slice(0, length)
         margin = round(MARGIN_MM / size_mm)
         return slice(max(0, int(found[0]) * step - margin), min(length, int(found[-1] + 1) * step + margin + 1))
 
     return (
-        extent(solid.any(axis=1), row_step, pixel_mm[0], hu.shape[1]),
-        extent(solid.any(axis=0), column_step, pixel_mm[1], hu.shape[2]),
+        extent(2, row_step, pixel_mm[0], hu.shape[1]),
+        extent(1, column_step, pixel_mm[1], hu.shape[2]),
     )
 
 

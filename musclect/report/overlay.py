@@ -6,7 +6,7 @@ from PIL import Image
 from musclect.measure.tissues import TISSUES
 
 SOFT_TISSUE_WINDOW = (40, 400)
-BONE_WINDOW = (300, 1200)
+BONE_WINDOW = (180, 700)
 OPACITY = 0.45
 
 

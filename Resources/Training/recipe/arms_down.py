@@ -35,9 +35,9 @@ def with_arms(trunk: Case, limbs: Sequence[Limb], rng: np.random.Generator) -> C
     room = round(ROOM_MM / trunk.pixel_mm[0])
     hu, labels = np.pad(trunk.hu[0], room, constant_values=-1000), np.pad(trunk.labels[0], room)
     for side in (1, -1):
-        limb = limbs[rng.integers(len(limbs))]
+        limb = limbs[int(rng.integers(len(limbs)))]
         zoom = rng.uniform(60, 110) / trunk.pixel_mm[0] / max(limb.hu.shape)
-        turns = rng.integers(4)
+        turns = int(rng.integers(4))
         arm_hu = ndimage.zoom(np.rot90(limb.hu, turns), zoom, order=1)
         arm = ndimage.zoom(np.rot90(limb.labels, turns), zoom, order=0)
         _lay_beside(hu[:, ::side], labels[:, ::side], Limb(arm_hu, arm), trunk.pixel_mm[0], rng)

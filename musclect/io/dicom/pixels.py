@@ -67,7 +67,11 @@ def _uncompressed(frames: Sequence[Header], opener: Opener) -> Iterator[np.ndarr
         raise _undecodable(first)
     with opener.open(first.file) as stream:
         for image in frames:
-            stream.seek(image.pixel_offset + image.frame * size)
+            # Read past, not seek: from Python 3.12, seeking in a zip turns off the test of its checksum.
+            start = image.pixel_offset + image.frame * size
+            stream.read(max(0, start - stream.tell()))
+            if stream.tell() > start:  # a file that was given twice
+                stream.seek(start)
             content = stream.read(size)
             if len(content) < size:
                 raise EOFError
