@@ -47,11 +47,18 @@ class Grid:
         return np.ascontiguousarray(self.reorder(array))
 
     def to_input(self, labels: np.ndarray, first_slice: int = 0) -> np.ndarray:
-        """Canonical labels of the whole scan, or of a slab that begins at `first_slice`, as a full stored array."""
+        """Canonical labels of the whole scan, or of a slab that begins at `first_slice`, as a full stored array.
+
+        When nothing has to move, it is a read-only view of `labels`.
+        """
         slab = slice(first_slice, first_slice + len(labels))
         if labels.shape[1:] != self.canonical.shape[1:] or first_slice < 0 or slab.stop > self.canonical.shape[0]:
             raise ValueError(f"Labels {labels.shape} from slice {first_slice} do not fit {self.canonical.shape}.")
         if not self.resampled:
+            if labels.shape == self.shape and self.axes == (0, 1, 2) and not any(self.flips):
+                view = np.ascontiguousarray(labels, np.uint8).view()
+                view.flags.writeable = False
+                return view
             result = np.zeros(self.shape, np.uint8)
             self.reorder(result)[slab] = labels
             return result
