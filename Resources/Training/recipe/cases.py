@@ -8,7 +8,7 @@ from scipy import ndimage
 from musclect.compartments import UNKNOWN, Compartment
 from musclect.training.case import Case
 
-from .painting import DENSE_BONE_HU
+from .painting import dense_as_bone
 from .store import Scan, scans
 
 # A checked prediction keeps the small errors of the network that drafted it, so drawn labels count for more.
@@ -30,7 +30,7 @@ def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
 def _training_labels(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
     """A prediction is coarser than the scan, so it gets the one-pixel rim around bone that drawn labels have."""
     labels = refine(compartments, hu)
-    dense = (labels == Compartment.BONE) & (ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > DENSE_BONE_HU)
+    dense = (labels == Compartment.BONE) & dense_as_bone(hu)
     labels[ndimage.binary_dilation(dense) & (labels == Compartment.MUSCLE)] = Compartment.BONE
     return labels
 
@@ -54,11 +54,11 @@ def slice_cases(region_weights: Mapping[str, float], splits: tuple[str, ...] = (
     return cases
 
 
-def volume_cases(splits: tuple[str, ...] = ("training",)) -> list[Case]:
+def volume_cases() -> list[Case]:
     """Whole scans: labelled slices, with the 2D network's drafts between them."""
     cases = []
     for scan in scans().values():
-        if scan.split not in splits or not scan.labelled_slices():
+        if scan.split != "training" or not scan.labelled_slices():
             continue
         labels = np.load(scan.draft_path)
         weights = np.full(len(labels), ORIGIN_WEIGHTS["draft"])
@@ -67,7 +67,7 @@ def volume_cases(splits: tuple[str, ...] = ("training",)) -> list[Case]:
             labels[index], weights[index] = label.compartments, ORIGIN_WEIGHTS[label.origin]
         for index, hu in enumerate(scan.hu):
             labels[index] = _training_labels(labels[index], hu)
-            labels[index][scan.tumour(index)] = UNKNOWN
+        labels[scan.tumour] = UNKNOWN
         weights *= _slice_weight(scan, len(labels)) * (1 if len(labels) > 2 else 1.5)
         cases.append(Case(scan.name, scan.patient, scan.hu, labels, scan.pixel_mm, scan.spacing_mm[0], weights))
     return cases

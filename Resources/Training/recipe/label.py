@@ -61,7 +61,7 @@ class Block:
         if self.labels is None:
             return None
         labels = painting.hug_muscle(self.labels, self.hu, self.pixel_mm) if self.changed else self.labels
-        return np.where(self.scan.tumour(self.index), np.uint8(UNKNOWN), labels)
+        return np.where(self.scan.tumour[self.index], np.uint8(UNKNOWN), labels)
 
     def show(self, kind: str) -> None:
         name = f"{self.scan.name}_{self.index}_{kind}"

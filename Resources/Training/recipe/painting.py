@@ -32,10 +32,12 @@ def body(hu: np.ndarray, pixel_mm: float) -> np.ndarray:
     return ndimage.binary_fill_holes(ndimage.binary_propagation(soft, mask=thick & tissue))
 
 
+def dense_as_bone(hu: np.ndarray) -> np.ndarray:
+    return ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > DENSE_BONE_HU
+
+
 def _bone(hu: np.ndarray, inside: np.ndarray, pixel_mm: float) -> np.ndarray:
-    dense = _larger_than(
-        inside & (ndimage.gaussian_filter(hu.astype(np.float32), 0.7) > DENSE_BONE_HU), 6 / pixel_mm**2
-    )
+    dense = _larger_than(inside & dense_as_bone(hu), 6 / pixel_mm**2)
     return ndimage.binary_dilation(ndimage.binary_fill_holes(_close(dense, 1.5 / pixel_mm)))
 
 

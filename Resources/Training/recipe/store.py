@@ -55,13 +55,14 @@ class Scan:
     def pixel_mm(self) -> tuple[float, float]:
         return self.spacing_mm[1:]
 
-    def tumour(self, index: int) -> np.ndarray:
+    @cached_property
+    def tumour(self) -> np.ndarray:
         """The collection's own tumour contour with a margin; all false where there is none."""
         path = self.path.with_name(f"{self.name}_tumour.nii")
         if not path.exists():
-            return np.zeros(self.hu.shape[1:], bool)
+            return np.broadcast_to(False, self.hu.shape)
         contour = sitk.GetArrayFromImage(sitk.DICOMOrient(sitk.ReadImage(path), "LPS"))
-        return ndimage.binary_dilation(contour[index] > 0, iterations=3)
+        return np.stack([ndimage.binary_dilation(one > 0, iterations=3) for one in contour])
 
     def labelled_slices(self) -> list[int]:
         return sorted(int(path.stem) for path in (self.labels / self.name).glob("*.png"))
