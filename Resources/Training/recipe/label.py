@@ -34,8 +34,12 @@ class Block:
             label = self.scan.read_label(self.index)
             self.labels, self.region, self.origin = label.compartments, label.region, label.origin
         elif self.scan.split != "test" and self.scan.draft_path.exists():
-            draft = np.array(np.load(self.scan.draft_path, mmap_mode="r")[self.index])
-            self.labels, self.origin = painting.hug_muscle(draft, self.hu, self.pixel_mm), "checked"
+            self.labels, self.origin = painting.hug_muscle(self.draft(), self.hu, self.pixel_mm), "checked"
+
+    def draft(self) -> np.ndarray:
+        if self.scan.split == "test":
+            raise ValueError("No prediction is shown for a test patient.")
+        return np.array(np.load(self.scan.draft_path, mmap_mode="r")[self.index])
 
     def run(self, verb: str, words: list[str]) -> None:
         if verb == "new":
@@ -48,14 +52,17 @@ class Block:
             self.view = self.whole.zoomed(*map(float, words)) if words else self.whole
         elif verb == "window":
             self.window = float(words[0]), float(words[1])
-        elif verb in ("plain", "overlay"):
+        elif verb in ("plain", "overlay", "disputed"):
             self.show(verb)
         elif self.labels is None:
             raise ValueError("There are no labels yet: start with `new`.")
         else:
             points = [self.view.to_slice(*map(float, word.split(","))) for word in words]
-            painting.paint(self.labels, self.hu, self.pixel_mm, verb, points)
-            self.changed = True
+            inside, self.changed = painting.polygon(self.hu.shape, points), True
+            if verb == "take":
+                painting.take_muscle(self.labels, self.draft(), inside)
+            else:
+                painting.paint(self.labels, self.hu, self.pixel_mm, verb, inside)
 
     def finished_labels(self) -> np.ndarray | None:
         if self.labels is None:
@@ -69,8 +76,9 @@ class Block:
             name += f"_{self.view.left:.0f}_{self.view.top:.0f}"
         path = WORK / "pictures" / f"{name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        labels = self.finished_labels() if kind == "overlay" else None
-        render(self.hu, labels, self.view, self.window, name).save(path, compress_level=1)
+        labels = None if kind == "plain" else self.finished_labels()
+        draft = self.draft() if kind == "disputed" else None
+        render(self.hu, labels, self.view, self.window, name, draft).save(path, compress_level=1)
         print(path)
 
     def save(self) -> None:

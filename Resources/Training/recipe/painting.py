@@ -41,13 +41,23 @@ def _bone(hu: np.ndarray, inside: np.ndarray, pixel_mm: float) -> np.ndarray:
     return ndimage.binary_dilation(ndimage.binary_fill_holes(_close(dense, 1.5 / pixel_mm)))
 
 
-def paint(labels: np.ndarray, hu: np.ndarray, pixel_mm: float, verb: str, points: list[tuple[float, float]]) -> None:
-    """Apply one line of a drawing: `name`, `name!` or `old>new`. No points means the whole slice."""
-    inside = np.ones(labels.shape, bool)
-    if points:
-        fine = Image.new("L", (labels.shape[1] * 4, labels.shape[0] * 4))
-        ImageDraw.Draw(fine).polygon([(x * 4, y * 4) for x, y in points], fill=255)
-        inside = np.array(fine.reduce(4)) > 127
+def polygon(shape: tuple[int, ...], points: list[tuple[float, float]]) -> np.ndarray:
+    """No points means the whole slice."""
+    if not points:
+        return np.ones(shape, bool)
+    fine = Image.new("L", (shape[1] * 4, shape[0] * 4))
+    ImageDraw.Draw(fine).polygon([(x * 4, y * 4) for x, y in points], fill=255)
+    return np.array(fine.reduce(4)) > 127
+
+
+def take_muscle(labels: np.ndarray, draft: np.ndarray, inside: np.ndarray) -> None:
+    """Follow the draft where the two dispute muscle. Bone stays: a threshold draws it more finely than a network."""
+    disputed = (labels == Compartment.MUSCLE) != (draft == Compartment.MUSCLE)
+    np.copyto(labels, draft, where=inside & disputed & np.isin(labels, SOFT))
+
+
+def paint(labels: np.ndarray, hu: np.ndarray, pixel_mm: float, verb: str, inside: np.ndarray) -> None:
+    """Apply one line of a drawing: `name`, `name!` or `old>new`."""
     forced = verb.endswith("!")
     old, _, new = verb.rstrip("!").rpartition(">")
     if old:

@@ -65,15 +65,34 @@ def _overlay(picture: np.ndarray, labels: np.ndarray, lean: np.ndarray) -> None:
         picture[edge & (mask | np.roll(mask, 1, 0) | np.roll(mask, 1, 1))] = np.array(COLOURS[compartment]) * 0.8
 
 
+def _disputes(picture: np.ndarray, labelled: np.ndarray, drafted: np.ndarray) -> None:
+    for mask, colour, opacity in [
+        (labelled & drafted, COLOURS[Compartment.MUSCLE], 0.1),
+        (drafted & ~labelled, (255, 255, 0), 0.45),
+        (labelled & ~drafted, (0, 110, 255), 0.45),
+    ]:
+        picture[mask] += opacity * (np.array(colour, np.float32) - picture[mask])
+
+
 def render(
-    hu: np.ndarray, labels: np.ndarray | None, view: View, window: tuple[float, float], title: str
+    hu: np.ndarray,
+    labels: np.ndarray | None,
+    view: View,
+    window: tuple[float, float],
+    title: str,
+    draft: np.ndarray | None = None,
 ) -> Image.Image:
     level, width = window
     grey = np.clip((view.enlarge(hu.astype(np.float32), Image.Resampling.BICUBIC) - level) / width + 0.5, 0, 1)
     rgb = np.repeat(grey[..., None] * 255, 3, axis=2)
     if labels is not None:
         lean = view.enlarge(((hu >= -29) & (hu <= 150)).astype(np.uint8), Image.Resampling.NEAREST) > 0
-        _overlay(rgb, view.enlarge(labels, Image.Resampling.NEAREST), lean)
+        labels = view.enlarge(labels, Image.Resampling.NEAREST)
+        if draft is None:
+            _overlay(rgb, labels, lean)
+        else:
+            drafted = view.enlarge(draft, Image.Resampling.NEAREST) == Compartment.MUSCLE
+            _disputes(rgb, lean & (labels == Compartment.MUSCLE), lean & drafted & (labels != UNKNOWN))
     picture = Image.fromarray(rgb.astype(np.uint8))
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(13)
     columns, rows = range(100, picture.width, 100), range(100, picture.height, 100)
