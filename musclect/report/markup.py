@@ -12,8 +12,8 @@ class Markup(str):
 
 
 def tag(name: str, /, *children: object, **attributes: object) -> Markup:
-    """`class_` is written `class`, and `text_anchor` is written `text-anchor`."""
-    pairs = "".join(f' {key.strip("_").replace("_", "-")}="{escape(str(value))}"' for key, value in attributes.items())
+    """`class_` is written `class`."""
+    pairs = "".join(f' {key.strip("_")}="{escape(str(value))}"' for key, value in attributes.items())
     content = "".join(child if isinstance(child, Markup) else escape(str(child)) for child in children)
     return Markup(f"<{name}{pairs}>" + ("" if name in ("img", "meta") else f"{content}</{name}>"))
 
@@ -22,7 +22,3 @@ def embedded(picture: Image.Image, description: str) -> Markup:
     content = io.BytesIO()
     picture.save(content, "JPEG", quality=92, subsampling=0)
     return tag("img", src=f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}", alt=description)
-
-
-def css_colour(colour: tuple[int, int, int]) -> str:
-    return f"#{bytes(colour).hex()}"

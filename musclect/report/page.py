@@ -5,7 +5,7 @@ from musclect.measure.tissues import FAT_HU, MUSCLE_HU
 from musclect.result import Result
 from musclect.surface.result import FAT_KG_L, MUSCLE_KG_L, SurfaceResult
 
-from .area_chart import area_chart
+from .charts import area_chart
 from .markup import Markup, embedded, tag
 from .overlay import overlay
 from .previews import HEIGHT, level_picture, surface_preview
@@ -71,6 +71,7 @@ def _l3_sections(result: L3Result) -> list[Markup]:
 def _surface_sections(result: SurfaceResult) -> list[Markup]:
     sheet = surface_preview(result)
     planes = embedded(sheet.crop((0, 0, sheet.width, HEIGHT)), "Tissues on three planes")
+    chart = tag("div", embedded(area_chart(result), "Each tissue's area on each slice"), class_="chart")
     return [
         _figure(result, [planes], "Coronal, sagittal and axial planes."),
         _quality(result),
@@ -81,7 +82,7 @@ def _surface_sections(result: SurfaceResult) -> list[Markup]:
             "Volumes cover only the scanned length, so compare them only between scans of the same extent. "
             f"Masses take muscle as {MUSCLE_KG_L} kg/L and fat as {FAT_KG_L} kg/L. No published cut-off is applied.",
         ),
-        *([tag("h2", "Area along the body"), area_chart(result)] if len(result.labels) > 1 else []),
+        *([tag("h2", "Area along the body"), chart] if len(result.labels) > 1 else []),
     ]
 
 

@@ -21,6 +21,7 @@ dt, small, figcaption, footer { font-size: 7.5pt }
 .pictures { display: flex; align-items: center; gap: 1mm; background: black }
 .pictures img { flex: 1; min-width: 0; max-height: 60mm; object-fit: contain }
 .pictures img:only-child { max-height: 80mm }
+.chart img { display: block; width: 88%; margin: auto }
 .headline { display: flex; gap: 3mm; margin: 2mm 0 }
 .headline p { flex: 1; padding: 1.2mm 3mm; background: #f0f3f6 }
 .headline b { display: block; font-size: 14pt }

@@ -6,7 +6,7 @@ from musclect.l3.result import L3Result
 from musclect.measure.cutoffs import CUT_OFFS, CutOff
 from musclect.result import Result
 
-from .markup import Markup, css_colour, tag
+from .markup import Markup, tag
 from .quantities import QUANTITIES
 from .wording import finding
 
@@ -25,7 +25,7 @@ def tissue_table(result: Result) -> Markup:
     rows = (
         tag(
             "tr",
-            tag("th", tag("span", class_="swatch", style=f"background:{css_colour(tissue.colour)}"), tissue.name),
+            tag("th", tag("span", class_="swatch", style=f"background:rgb{tissue.colour}"), tissue.name),
             *(_number(shown(result, f"{tissue.key}_{suffix}")) for suffix in suffixes),
         )
         for tissue in result.tissues

@@ -45,11 +45,11 @@ class SurfaceResult(Result):
         return measures | {"scan_length_mm": float(thickness_mm.sum())}
 
     def _write_pictures(self, folder: Path) -> None:
-        from musclect.report.area_plot import area_plot
+        from musclect.report.charts import area_chart
         from musclect.report.previews import surface_preview
 
         surface_preview(self).save(folder / PREVIEW, compress_level=1)
-        area_plot(self).savefig(folder / AREA_PLOT)
+        area_chart(self).save(folder / AREA_PLOT)
         columns = self.area_table()
         with (folder / AREA_TABLE).open("w", newline="") as file:
             rows = zip(*(column.round(3).tolist() for column in columns.values()), strict=True)

@@ -10,7 +10,7 @@ from musclect.errors import RefusedInput
 from musclect.io.output import output_file
 from musclect.io.table import write_csv
 from musclect.networks.model import Model
-from musclect.report.loss_plot import loss_plot
+from musclect.report.charts import loss_chart
 
 FORMAT, FORMAT_VERSION = "musclect-training-run", 1
 RECORD, MODEL, CHECKPOINT, LOSSES, PLOT = "run.json", "model.npz", "run.checkpoint", "loss.csv", "loss.png"
@@ -61,7 +61,7 @@ class RunFolder:
         with contextlib.suppress(RefusedInput), output_file(self.path / LOSSES, overwrite=True) as temporary:
             write_csv(temporary, [{"epoch": epoch, "loss": loss} for epoch, loss in enumerate(losses, 1)])
         with contextlib.suppress(RefusedInput), output_file(self.path / PLOT, overwrite=True) as temporary:
-            loss_plot(losses).save(temporary)
+            loss_chart(losses).save(temporary)
 
     def write_model(self, model: Model) -> None:
         with output_file(self.model, overwrite=True) as temporary:

@@ -1,0 +1,60 @@
+"""Line charts. They are drawn with Pillow: Slicer lacks matplotlib, and importing it would slow every command."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+if TYPE_CHECKING:
+    from musclect.result import Result
+
+Colour = tuple[int, int, int]
+
+SIZE = (1440, 480)
+LEFT, RIGHT, TOP, BOTTOM = 96, 1400, 52, 400
+LOSS_COLOUR = (200, 40, 40)
+
+
+def area_chart(result: "Result") -> Image.Image:
+    from_feet_mm = result.ct.positions_mm - result.ct.positions_mm[0]
+    areas = {(tissue.name, tissue.colour): profile.area_cm2 for tissue, profile in result.profiles.items()}
+    return _line_chart("Distance from the lowest slice (mm)", from_feet_mm, "Area (cm2)", areas)
+
+
+def loss_chart(losses: Sequence[float]) -> Image.Image:
+    return _line_chart("Epoch", np.arange(len(losses)) + 1, "Loss", {("Training mean", LOSS_COLOUR): np.array(losses)})
+
+
+def _line_chart(
+    x_name: str, xs: np.ndarray, y_name: str, lines: Mapping[tuple[str, Colour], np.ndarray]
+) -> Image.Image:
+    picture = Image.new("RGB", SIZE, "white")
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(22)
+    x_ticks, y_ticks = _ticks(max(5, xs[-1])), _ticks(max(ys.max() for ys in lines.values()) or 1)
+    x_scale, y_scale = (RIGHT - LEFT) / x_ticks[-1], (TOP - BOTTOM) / y_ticks[-1]
+    for tick in x_ticks:
+        pen.text((LEFT + tick * x_scale, BOTTOM + 12), f"{tick:g}", "black", font, "mt")
+    for tick, y in zip(y_ticks, BOTTOM + y_ticks * y_scale, strict=True):
+        pen.line([(LEFT, y), (RIGHT, y)], "lightgrey")
+        pen.text((LEFT - 10, y), f"{tick:g}", "black", font, "rm")
+    pen.text(((LEFT + RIGHT) / 2, SIZE[1] - 12), x_name, "black", font, "ms")
+    pen.text((12, TOP - 24), y_name, "black", font, "ls")
+
+    legend_x = float(RIGHT)
+    for (name, colour), ys in reversed(list(lines.items())):
+        points = list(zip(LEFT + xs * x_scale, BOTTOM + ys * y_scale, strict=True))
+        pen.line(points, colour, 3)
+        x, y = points[-1]
+        pen.ellipse((x - 4, y - 4, x + 4, y + 4), colour)  # A single point draws no line.
+        pen.text((legend_x, TOP - 24), name, "black", font, "rs")
+        legend_x -= pen.textlength(name, font) + 60
+        pen.line([(legend_x + 28, TOP - 32), (legend_x + 52, TOP - 32)], colour, 6)
+    return picture
+
+
+def _ticks(largest: float) -> np.ndarray:
+    """Round numbers from 0 to `largest` or just beyond."""
+    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(largest / 8))
+    step = steps[steps >= largest / 8][0]
+    return np.arange(np.ceil(largest / step) + 1) * step
