@@ -3,6 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -84,8 +85,10 @@ class Result(ABC):
             from musclect.io.export import write_exports
 
             write_exports(self, folder, formats)
-        write_segmentation(folder / SEGMENTATION, self.stored_labels(), self.ct.grid)
-        self._write_pictures(folder)
+        with ThreadPoolExecutor(1) as pool:  # Compressing a long scan's mask takes as long as all the rest.
+            written = pool.submit(write_segmentation, folder / SEGMENTATION, self.stored_labels(), self.ct.grid)
+            self._write_pictures(folder)
+            written.result()
         (folder / MEASUREMENTS).write_text(json.dumps(self.measurements, indent=2, allow_nan=False) + "\n")
 
     def save(self, directory: str | os.PathLike[str], formats: Formats = ()) -> None:

@@ -30,7 +30,10 @@ def profiles(
 ) -> dict[Tissue, Profile]:
     counts, sums = np.zeros((2, len(tissues), len(labels)))
     # A slice at a time, so that the masks stay in the processor's cache.
-    for index, (slice_labels, slice_hu) in enumerate(zip(labels, hu, strict=True)):
+    for index in range(len(labels)):
+        labelled = np.flatnonzero(labels[index].max(axis=1))
+        rows = slice(labelled[0], labelled[-1] + 1) if labelled.size else slice(0)
+        slice_labels, slice_hu = labels[index, rows], hu[index, rows]
         for row, tissue in enumerate(tissues):
             mask = slice_labels == tissue.label
             counts[row, index] = np.count_nonzero(mask)

@@ -29,6 +29,9 @@ class Prediction:
     muscle_logit: torch.Tensor
     compartments: np.ndarray | None
 
+    def __getitem__(self, slices: slice) -> "Prediction":
+        return Prediction(self.muscle_logit[slices], None if self.compartments is None else self.compartments[slices])
+
 
 class Predictor:
     def __init__(self, model: Model, device: torch.device, dtype: torch.dtype | None = None) -> None:

@@ -1,6 +1,7 @@
 """Tissues on every slice of a scan."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,12 @@ from musclect.measure.flags import doubt_by_slice
 from musclect.measure.tissues import MUSCLE_HU, in_range
 from musclect.networks.plane import Plane
 from musclect.networks.predictor import Prediction, Predictor
-from musclect.networks.tissue_map import tissue_labels
+from musclect.networks.tissue_map import Enlarged
 
 from .plan import Stretch, plan_stretches
 
 Progress = Callable[[float], None]
-CHUNK_SLICES = 4  # Full-resolution work is done a few slices at a time, so that it stays in the processor's cache.
+CHUNK_SLICES = 6  # Full-resolution work is done a few slices at a time, so that it stays in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,11 @@ def segment_volume(
         plane = Plane.for_model(hu[stretch.seen[0] : stretch.seen[-1] + 1], pixel_mm, predictor.settings)
         coarse_hu = torch.cat([plane.shrink(hu[index : index + 1]) for index in stretch.seen])
         prediction = _predict(predictor, coarse_hu, stretch, patch_done)
-        place = np.interp(positions_mm, positions_mm[stretch.seen], np.arange(len(stretch.seen)))
-        for start in stretch.labelled[::CHUNK_SLICES]:
-            chunk = slice(start, min(start + CHUNK_SLICES, stretch.labelled.stop))
-            between = _interpolate(prediction, place[chunk])
-            plane.crop(labels[chunk])[:] = tissue_labels(between, plane, hu[chunk], predictor.settings.outputs)
+        places = np.interp(positions_mm[stretch.labelled], positions_mm[stretch.seen], np.arange(len(stretch.seen)))
+        for index, fine in zip(stretch.labelled, _fine_slices(prediction, plane, places), strict=True):
+            plane.crop(labels[index])[:] = fine.labels(plane.crop(hu[index]), predictor.settings.outputs)
         counts = doubt_by_slice(prediction.muscle_logit.numpy(), in_range(coarse_hu.numpy(), MUSCLE_HU))
-        nearest = np.rint(place[stretch.labelled]).astype(int)
+        nearest = np.rint(places).astype(int)
         unsure[stretch.labelled], muscle[stretch.labelled] = counts[0][nearest], counts[1][nearest]
     return VolumeSegmentation(labels, unsure / np.maximum(1, unsure + muscle), unsure.sum() / max(1, muscle.sum()))
 
@@ -71,10 +70,9 @@ def _predict(predictor: Predictor, hu: torch.Tensor, stretch: Stretch, patch_don
     return Prediction(muscle_logit, compartments)
 
 
-def _interpolate(prediction: Prediction, place: np.ndarray) -> Prediction:
-    """The prediction at fractional places among the slices that the network saw."""
-    below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
-    share = torch.tensor(place - below, dtype=torch.float32)[:, None, None]
-    muscle_logit = torch.lerp(prediction.muscle_logit[below], prediction.muscle_logit[above], share)
-    nearest = np.rint(place).astype(int)
-    return Prediction(muscle_logit, None if prediction.compartments is None else prediction.compartments[nearest])
+def _fine_slices(prediction: Prediction, plane: Plane, places: np.ndarray) -> Iterator[Enlarged]:
+    """The prediction at fractional `places` among the slices that the network saw."""
+    for chunk in np.split(places, np.flatnonzero(np.diff(places // CHUNK_SLICES)) + 1):
+        first = int(chunk[0])
+        enlarged = Enlarged.of(prediction[first : math.ceil(chunk[-1]) + 1], plane)
+        yield from (enlarged.at(place - first) for place in chunk.tolist())
