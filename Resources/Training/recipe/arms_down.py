@@ -10,6 +10,7 @@ from musclect.compartments import UNKNOWN, Compartment
 from musclect.training.case import Case
 
 ROOM_MM = 90
+CAVITIES = (Compartment.ABDOMEN, Compartment.OTHER)
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def with_arms(trunk: Case, limbs: Sequence[Limb], rng: np.random.Generator) -> C
 def _lay_beside(hu: np.ndarray, labels: np.ndarray, arm: Limb, pixel_mm: float, rng: np.random.Generator) -> None:
     """On the side of column 0, from pressed against the trunk to a finger's width away."""
     height, width = arm.labels.shape
-    body_rows = np.flatnonzero((labels == Compartment.ABDOMEN).any(axis=1))
+    body_rows = np.flatnonzero(np.isin(labels, CAVITIES).any(axis=1))
     top = np.clip(round(np.quantile(body_rows, rng.uniform(0.2, 1)) - height / 2), 0, len(hu) - height)
     flank = np.flatnonzero(labels[top + height // 3 : top + 2 * height // 3].any(axis=0))[0]
     left = max(0, flank - width + round(rng.uniform(-10, 8) / pixel_mm))
@@ -57,8 +58,8 @@ def _lay_beside(hu: np.ndarray, labels: np.ndarray, arm: Limb, pixel_mm: float, 
 
 
 def arms_down_cases(cases: Sequence[Case], share: float = 0.3) -> list[Case]:
-    """Copies of some of the one-slice `cases` that show the abdomen, with arms."""
+    """Copies of some of the one-slice `cases` that show the chest or the abdomen, with arms."""
     rng = np.random.default_rng(0)
     limbs = [limb for case in cases for limb in whole_limbs(case)]
-    trunks = [case for case in cases if (case.labels == Compartment.ABDOMEN).sum() * case.pixel_mm[0] ** 2 > 15_000]
+    trunks = [case for case in cases if np.isin(case.labels, CAVITIES).sum() * case.pixel_mm[0] ** 2 > 18_000]
     return [with_arms(trunk, limbs, rng) for trunk in trunks if rng.random() < share]

@@ -1,11 +1,12 @@
-"""The L3 model on the frozen lumbar slices, made harder by simulation: python -m recipe.stress
+"""The shipped models on frozen slices made harder by simulation: python -m recipe.stress [test|validation]
 
 These changes are written apart from training's augmentation and work at full resolution, but they imitate the same
 things, so real scans may be harder.
 """
 
+import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy import ndimage
@@ -14,6 +15,7 @@ from musclect.compartments import Compartment
 from musclect.l3.segmenting import segment_slice
 from musclect.measure.tissues import MUSCLE
 from musclect.networks.predictor import load_predictor
+from musclect.surface.segmenting import segment_volume
 from musclect.training.case import Case
 
 from .accuracy import Scored, overlaps, slice_means
@@ -21,6 +23,7 @@ from .arms_down import Limb, whole_limbs, with_arms
 from .cases import slice_cases
 from .store import scans
 
+TRUNK = ("chest", "abdomen", "lumbar", "pelvis")
 Slice = tuple[np.ndarray, np.ndarray, float]  # HU, compartments, pixel size
 
 
@@ -57,10 +60,10 @@ def _metal(hu: np.ndarray, labels: np.ndarray, mm: float) -> Slice:
     return hu, labels, mm
 
 
-def _arms(hu: np.ndarray, labels: np.ndarray, mm: float) -> Slice:
+def _arms(hu: np.ndarray, labels: np.ndarray, mm: float, measured: bool = False) -> Slice:
     trunk = Case("", "", hu[None], labels[None], (mm, mm), 1, np.ones(1))
     armed = with_arms(trunk, _test_limbs(), np.random.default_rng(0))
-    return armed.hu[0], np.pad(labels, (armed.hu.shape[1] - len(hu)) // 2), mm
+    return armed.hu[0], armed.labels[0] if measured else np.pad(labels, (armed.hu.shape[1] - len(hu)) // 2), mm
 
 
 @cache
@@ -101,23 +104,42 @@ STRESSES: dict[str, Callable[[np.ndarray, np.ndarray, float], Slice]] = {
 }
 
 
-def main() -> None:
-    predictor = load_predictor("l3")
-    lumbar = [
+def _slices(split: str, regions: tuple[str, ...]) -> list[Slice]:
+    return [
         (scan.hu[index].astype(np.float32), label.compartments, scan.pixel_mm[0])
         for scan in scans().values()
-        if scan.split == "test"
+        if scan.split == split and scan.path.parent.name != "limbs"
         for index in scan.labelled_slices()
-        if (label := scan.read_label(index)).region == "lumbar"
+        if (label := scan.read_label(index)).region in regions
     ]
-    print("| Change | Muscle Dice | Area error | Bias |\n|---|---|---|---|")
+
+
+def _l3(hu: np.ndarray, mm: float) -> np.ndarray:
+    return segment_slice(load_predictor("l3"), hu, (mm, mm)).labels[0]
+
+
+def _whole_body(hu: np.ndarray, mm: float) -> np.ndarray:
+    return segment_volume(load_predictor("surface"), hu[None], (mm, mm), np.zeros(1)).labels[0]
+
+
+def _means(segment: Callable[[np.ndarray, float], np.ndarray], slices: list[Slice]) -> list[str]:
+    scored = []
+    for hu, labels, mm in slices:
+        hu = hu.round().astype(np.int16)
+        scored.append(Scored("", "", overlaps(segment(hu, mm), labels, hu)))
+    return slice_means(scored, (MUSCLE,))
+
+
+def main(split: str = "test") -> None:
+    lumbar, trunk = _slices(split, ("lumbar",)), _slices(split, TRUNK)
+    print(f"{len(lumbar)} lumbar and {len(trunk)} trunk slices\n")
+    print("| Change | L3 Dice | Area error | Bias | Whole-body Dice | Area error | Bias |\n" + "|---" * 7 + "|")
     for name, change in STRESSES.items():
-        scored = []
-        for hu, labels, mm in (change(*one) for one in lumbar):
-            hu = hu.round().astype(np.int16)
-            scored.append(Scored("", "lumbar", overlaps(segment_slice(predictor, hu, (mm, mm)).labels[0], labels, hu)))
-        print("|", " | ".join([name, *slice_means(scored, (MUSCLE,))]), "|")
+        with_arms_measured = partial(_arms, measured=True) if change is _arms else change
+        l3 = _means(_l3, [change(*one) for one in lumbar])
+        whole_body = _means(_whole_body, [with_arms_measured(*one) for one in trunk])
+        print("|", " | ".join([name, *l3, *whole_body]), "|")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
