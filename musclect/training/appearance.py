@@ -2,24 +2,12 @@
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from musclect.compartments import UNKNOWN, Compartment
 from musclect.networks.plane import AIR_HU
 
+from .filters import blur, texture
 from .warping import Crop
-
-
-def _texture(rng: np.random.Generator, like: torch.Tensor, cells: int) -> torch.Tensor:
-    """Smooth noise of about unit spread, the same on every slice."""
-    noise = torch.from_numpy(rng.standard_normal((1, 1, cells, cells), np.float32))
-    return functional.interpolate(noise, like.shape[-2:], mode="bilinear")[0] * 1.4
-
-
-def _blur(slices: torch.Tensor) -> torch.Tensor:
-    padded = functional.pad(slices[None], (1, 1, 1, 1), mode="replicate")[0]
-    rows = padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]
-    return (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
 
 
 def _tissue_change(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
@@ -31,7 +19,7 @@ def _tissue_change(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
     organs = (labels == Compartment.ABDOMEN) | (labels == Compartment.OTHER)
 
     def patches(cells: int, low: float, high: float) -> torch.Tensor:
-        return (_texture(rng, hu, cells) * 2 - rng.uniform(low, high)).clamp_(0, 1)
+        return (texture(rng, hu, cells) * 2 - rng.uniform(low, high)).clamp_(0, 1)
 
     if (draw := rng.random()) < 0.25:  # No contrast: organs become as dense as muscle.
         change -= organs * (hu - 45).clamp_(0, 300) * rng.uniform(0.6, 1)
@@ -39,10 +27,14 @@ def _tissue_change(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
         change += organs * lean * patches(6, -2, 1) * rng.uniform(20, 160)
     if rng.random() < 0.2:  # Ascites, or organs pressed against the wall.
         fill = (rng.uniform(0, 60) - hu).clamp_(min=0) * (hu > -200)
-        change += _blur((labels == Compartment.ABDOMEN).float()) * fill * patches(5, -2, 1.5)
+        change += blur((labels == Compartment.ABDOMEN).float()) * fill * patches(5, -2, 1.5)
     if rng.random() < 0.2:  # Oedema.
-        streaks = (1 + 0.3 * _texture(rng, hu, size // 3)) * patches(4, -2, 1) * rng.uniform(30, 115)
-        change += (labels == Compartment.SUBCUTANEOUS) * (1 - lean) * (hu > -200) * streaks
+        streaks = 1 + rng.uniform(0, 0.4) * texture(rng, hu, size // 3)
+        fluid = (rng.uniform(-70, 25) - hu).clamp_(min=0) * (hu > -200) * patches(4, -3, 1) * streaks
+        change += (labels == Compartment.SUBCUTANEOUS) * fluid
+    elif rng.random() < 0.1:  # Nodes, injection sites and devices.
+        lumps = patches(size // 8, 4, 6) * (hu > -200) * (rng.uniform(10, 90 if rng.random() < 0.8 else 1500) - hu)
+        change += (labels == Compartment.SUBCUTANEOUS) * lumps
     if rng.random() < 0.3:  # Fatty or dense muscle.
         marbling = patches(size // 3, 0, 3) * patches(5, -1, 2) * rng.uniform(0, 110)
         change -= (labels == Compartment.MUSCLE) * lean * (marbling + rng.uniform(-15, 25))
@@ -66,16 +58,16 @@ def vary_appearance(crop: Crop, rng: np.random.Generator) -> Crop:
     size, labels = crop.hu.shape[-1], crop.labels
     change = _tissue_change(crop, rng) + rng.normal(0, 4)
     if rng.random() < 0.3:  # Blankets, cables and table.
-        lines = (1 - _texture(rng, crop.hu, 5).abs() * rng.uniform(6, 25)).clamp_(min=0)
+        lines = (1 - texture(rng, crop.hu, 5).abs() * rng.uniform(6, 25)).clamp_(min=0)
         change += (labels == Compartment.OUTSIDE) * (crop.hu < -800) * lines * rng.uniform(200, 1400)
     if rng.random() < 0.1:
         change += _streaks(rng, size)
     hu, voxel_hu = crop.hu + change, crop.voxel_hu + change
 
     if (draw := rng.random()) < 0.45:  # A sharper or softer kernel.
-        hu = torch.lerp(hu, _blur(hu), rng.uniform(-0.8, 1))
+        hu = torch.lerp(hu, blur(hu), rng.uniform(-0.8, 1))
     elif draw < 0.5:  # Large pixels.
-        hu = _blur(_blur(hu))
+        hu = blur(blur(hu))
     if rng.random() < 0.6:
         noise = torch.from_numpy(rng.standard_normal(hu.shape, np.float32)) * min(rng.exponential(9), 40)
         hu, voxel_hu = hu + noise, voxel_hu + noise

@@ -7,6 +7,7 @@ import torch
 
 from musclect.networks.settings import Settings
 
+from .anatomy import vary_anatomy
 from .appearance import vary_appearance
 from .case import Case
 from .disk_arrays import Keep
@@ -43,7 +44,7 @@ class RandomCrops:
     def _crop(self, source: Source, index: int, depth: int, rng: np.random.Generator) -> Crop:
         slices = patch_around(index, len(source.hu), depth, source.case.slice_gap_mm, rng)
         crop = warp_crop(source, slices, Warp.random(rng), CROP_SIZES[self._job], self._pixel_mm)
-        return vary_appearance(crop, rng)
+        return vary_appearance(vary_anatomy(crop, rng, self._pixel_mm), rng)
 
 
 def patch_around(index: int, count: int, depth: int, gap_mm: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,0 +1,31 @@
+import numpy as np
+import torch
+
+from musclect.compartments import UNKNOWN, Compartment
+from musclect.training.anatomy import vary_anatomy
+from musclect.training.warping import Crop
+
+RADIUS = torch.hypot(*torch.meshgrid([torch.arange(96.0) - 48] * 2, indexing="ij"))[None]
+RING = torch.bucketize(RADIUS, torch.tensor([14, 22, 28, 44]))
+HU = torch.tensor([120.0, -100, 50, -100, -1000])[RING]
+LABELS = torch.tensor([3, 3, 2, 1, 0], dtype=torch.uint8)[RING]
+
+
+def varied(labels):
+    return [vary_anatomy(Crop(HU, HU, labels), np.random.default_rng(seed), 2.0) for seed in range(60)]
+
+
+def test_both_fats_are_sometimes_lost_and_muscle_never_changes():
+    crops, muscle = varied(LABELS), LABELS == Compartment.MUSCLE
+    for crop in crops:
+        assert torch.equal(crop.labels == Compartment.MUSCLE, muscle)
+        assert torch.equal(crop.hu[muscle], HU[muscle])
+        assert (crop.hu[crop.labels != Compartment.OUTSIDE] > -250).all()
+    assert any((crop.hu[RING == 1] > 0).float().mean() > 0.3 for crop in crops)
+    assert any((crop.labels[RING == 3] == Compartment.OUTSIDE).float().mean() > 0.5 for crop in crops)
+
+
+def test_an_unlabelled_slice_is_left_as_it_is():
+    for crop in varied(torch.full_like(LABELS, UNKNOWN)):
+        assert torch.equal(crop.hu, HU)
+        assert (crop.labels == UNKNOWN).all()

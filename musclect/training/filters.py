@@ -1,0 +1,17 @@
+"""What the random changes to a crop are made of."""
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+
+def texture(rng: np.random.Generator, like: torch.Tensor, cells: int) -> torch.Tensor:
+    """Smooth noise of about unit spread, the same on every slice."""
+    noise = torch.from_numpy(rng.standard_normal((1, 1, cells, cells), np.float32))
+    return functional.interpolate(noise, like.shape[-2:], mode="bilinear")[0] * 1.4
+
+
+def blur(slices: torch.Tensor) -> torch.Tensor:
+    padded = functional.pad(slices[None], (1, 1, 1, 1), mode="replicate")[0]
+    rows = padded[:, :-2] + 2 * padded[:, 1:-1] + padded[:, 2:]
+    return (rows[..., :-2] + 2 * rows[..., 1:-1] + rows[..., 2:]) / 16
