@@ -129,3 +129,8 @@ def test_bad_input_is_refused(a_slice, change):
 def test_correcting_does_not_load_torch():
     code = "import sys, musclect.correction; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_arrays_in_fortran_order_as_nibabel_gives_them_are_corrected_alike(a_slice):
+    arrays = (a_slice.hu, a_slice.tissue, NONE, THROUGH_ORGAN)
+    assert np.array_equal(snap_to_strokes(*map(np.asfortranarray, arrays), MM), snap_to_strokes(*arrays, MM))

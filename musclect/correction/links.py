@@ -29,7 +29,7 @@ class Links:
 
 def link_voxels(voxels: np.ndarray, spacing_mm: np.ndarray) -> Links:
     """Nodes count in the order of `array[voxels]`. A slice gets diagonal links too, or its cuts would look boxy."""
-    padded = np.pad(voxels, 1)
+    padded = np.pad(np.ascontiguousarray(voxels), 1)  # Its strides must be those of the flat places.
     places = np.flatnonzero(padded)
     number = np.full(padded.size, -1, np.int32)
     number[places] = np.arange(len(places))
