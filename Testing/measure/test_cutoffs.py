@@ -54,3 +54,8 @@ def test_the_user_wins_over_the_header_and_impossible_headers_stay_blank():
     assert Patient.of_scan(header, height_m=1.8) == Patient(1.8, 60, "female", 50)
     assert Patient.of_scan(ScanInfo(height_m=160, weight_kg=0)) == Patient()
     assert Patient.of_scan(ScanInfo(height_m=0.5, weight_kg=90)) == Patient()
+
+
+@pytest.mark.parametrize(("height_m", "weight_kg"), [(1.6, 64), (1.8, 81), (1.7, 72.25)])
+def test_a_bmi_of_exactly_25_is_overweight(height_m, weight_kg):
+    assert below_cut_offs({"smi_cm2_m2": 50}, Patient(height_m, weight_kg, "male"), None)["below_martin_2013_smi"]

@@ -48,7 +48,8 @@ class Patient:
 
     @property
     def bmi_kg_m2(self) -> float | None:
-        return self.weight_kg / self.height_m**2 if self.height_m and self.weight_kg else None
+        """Rounded, or 64 kg at 1.6 m would fall a hair under the cut-offs' BMI of 25."""
+        return round(self.weight_kg / self.height_m**2, 10) if self.height_m and self.weight_kg else None
 
     @property
     def is_child(self) -> bool:
