@@ -74,7 +74,7 @@ def test_an_arm_that_the_mask_leaves_out_is_not_taught_as_something_else():
 def test_of_a_thin_slice_scan_few_slices_are_kept_and_only_distant_ones_are_rehearsed(job):
     cases = list(default_cases("a", a_long_scan([40]), Teacher(job), True, np.asarray))
     kept = np.concatenate([case.hu[:, 50, 50] for case in cases])
-    taught = np.concatenate([case.hu[case.labelled_slices, 50, 50] for case in cases])
+    taught = np.concatenate([case.hu[(case.labels != UNKNOWN).any(axis=(1, 2)), 50, 50] for case in cases])
     assert len(kept) < 70
     assert taught[0] == 40
     assert taught[1] >= 40 + 60 / 0.625
@@ -121,6 +121,13 @@ def test_kamiya_trains_on_one_patch_a_case():
     assert hu.shape == labels.shape == (56, 256, 256)
     assert np.array_equal(hu[:, 129, 129], slices)
     assert set(np.unique(labels)) == {0, 1}
+
+
+@pytest.mark.parametrize("labelled", [np.arange(56) * 7, np.linspace(0, 399, 56).astype(int)])
+def test_kamiyas_patch_takes_in_slices_that_were_labelled_at_another_interval(labelled):
+    ((hu, labels),) = paper_examples(a_long_scan(labelled), PRESETS["surface", "paper"])
+    assert (labels != UNKNOWN).any(axis=(1, 2)).sum() >= 50
+    assert (np.diff(hu[:, 129, 129]) < 0).all()
 
 
 def test_an_epoch_shows_every_example_in_a_new_order_and_ignores_the_padding():

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from musclect.compartments import UNKNOWN
-
 
 @dataclass(frozen=True, eq=False)
 class Case:
@@ -25,7 +23,3 @@ class Case:
     def __post_init__(self) -> None:
         if self.hu.shape != self.labels.shape or len(self.slice_weights) != len(self.hu):
             raise ValueError(f"The image, labels and weights of {self.name} differ in size.")
-
-    @property
-    def labelled_slices(self) -> np.ndarray:
-        return np.flatnonzero((self.labels != UNKNOWN).any(axis=(1, 2)))

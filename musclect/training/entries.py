@@ -1,11 +1,13 @@
 """The cases in a folder, with what its records and tables say about them."""
 
 import csv
+import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from musclect.batch.headings import Meaning, meaning_of
 from musclect.errors import RefusedInput
 
 from .pairs import find_pairs, without_suffix
@@ -31,6 +33,8 @@ class Entry:
 
 def find_entries(data: Path, prefer_test: bool = False) -> list[Entry]:
     pairs, label_names, rows = find_pairs(data, prefer_test), _label_names(data / LABEL_NAMES), _rows(data / TABLE)
+    if rows and rows.keys().isdisjoint(pair.name.casefold() for pair in pairs):
+        raise RefusedInput(f"{data / TABLE} has no row for any case; give names such as {pairs[0].name}.")
     entries = []
     for pair in pairs:
         entry = Entry(*pair, label_names)
@@ -54,21 +58,24 @@ def check_columns(entries: Sequence[Entry], columns: Sequence[str]) -> None:
 
 
 def _with_row(entry: Entry, row: dict[str, str]) -> Entry:
-    if listed := row.get("checked_slices", "").replace(",", " ").split():
+    if listed := (row.get("checked_slices") or row.get("checked slices", "")).replace(",", " ").split():
         if not all(map(str.isdecimal, listed)):
             raise RefusedInput(f"The checked_slices of {entry.name} in {TABLE} are not numbers; write them as 4 10 16.")
         entry = replace(entry, checked_slices=tuple(map(int, listed)))
     groups = {name: value for name, value in row.items() if name not in ("case", "patient", "checked_slices")}
-    return replace(entry, patient=row.get("patient", "").casefold() or entry.patient, groups=entry.groups | groups)
+    patient = row.get("patient") or next((row[name] for name in row if meaning_of(name) == Meaning("id", None)), "")
+    return replace(entry, patient=patient.casefold() or entry.patient, groups=entry.groups | groups)
 
 
 def _rows(path: Path) -> dict[str, dict[str, str]]:
     """The cells that are filled in, by case and column."""
     if not path.exists():
         return {}
-    lines = path.read_text("utf-8-sig", errors="replace").splitlines(keepends=True)
+    text = path.read_text("utf-8-sig", errors="backslashreplace")
     rows: dict[str, dict[str, str]] = {}
-    for cells in csv.DictReader(lines, delimiter=max(",;", key="".join(lines[:1]).count), restval=""):
+    for cells in csv.DictReader(io.StringIO(text), delimiter=max(",;", key=text.partition("\n")[0].count), restval=""):
+        if any(cells.get(None, ())):
+            raise RefusedInput(f"A row of {path} has more cells than headings; put quotes around values with commas.")
         if row := {name.strip().casefold(): cell.strip() for name, cell in cells.items() if name and cell.strip()}:
             if "case" not in row:
                 raise RefusedInput(f"A row of {path} names no case; give each case's name in a column headed case.")

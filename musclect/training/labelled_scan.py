@@ -8,11 +8,10 @@ import numpy as np
 from musclect.compartments import UNKNOWN
 from musclect.ct import CT
 from musclect.errors import RefusedInput
-from musclect.io.mask import read_mask
-from musclect.io.read import read_ct
 from musclect.level.survey import Survey
 from musclect.measure.tissues import FAT_HU, IMAT, MUSCLE, MUSCLE_HU, SAT, TISSUES, VAT, in_range
 
+from .drawn_slices import read_as_drawn
 from .entries import Entry
 from .meanings import NAME_THEM, meanings
 
@@ -42,8 +41,7 @@ class LabelledScan:
 
 
 def read_scan(entry: Entry) -> LabelledScan:
-    ct = read_ct(entry.image)
-    raw, names = read_mask(entry.mask, ct)
+    ct, (raw, names) = read_as_drawn(entry.image, entry.mask)
     if entry.checked_slices is None:
         labelled = np.flatnonzero(raw.any(axis=(1, 2)))
     else:
@@ -52,6 +50,8 @@ def read_scan(entry: Entry) -> LabelledScan:
     table = meanings((np.flatnonzero(counts[:, 1:].any(axis=0)) + 1).tolist(), names or entry.label_names)
     if entry.checked_slices is None:
         labelled = labelled[counts[:, table == MUSCLE.label].sum(axis=1) * np.prod(ct.pixel_mm) >= LEAST_MUSCLE_MM2]
+    elif not entry.scan and not counts[:, 1:].any() and raw.any():
+        raise RefusedInput("The mask is drawn on none of its checked_slices; they count from 0, as --slice does.")
     if not len(labelled):
         raise RefusedInput("The mask has no muscle on any slice; label a slice, or remove the case.")
     labels = np.full(raw.shape, UNKNOWN, np.uint8)
@@ -76,7 +76,10 @@ def _check_tissues(ct: CT, labels: np.ndarray, labelled: np.ndarray, named: bool
         drawn += np.bincount(plane.ravel(), minlength=256)
         fitting += np.bincount(plane[fits], minlength=256)
     for tissue in TISSUES:
-        if drawn[tissue.label] > 0.1 * drawn[MUSCLE.label] and fitting[tissue.label] < 0.4 * drawn[tissue.label]:
+        size, fit = drawn[tissue.label], fitting[tissue.label]
+        large = size > 0.1 * drawn[MUSCLE.label]
+        numbered = not named and size * np.prod(ct.pixel_mm) >= LEAST_MUSCLE_MM2  # Such as 2 for one psoas.
+        if (large and fit < 0.4 * size) or (numbered and fit < 0.1 * size):
             raise RefusedInput(
                 f"Most of what the mask marks as {tissue.name.lower()} has another tissue's HU; "
                 f"use the mask that was drawn on this scan, or {NAME_THEM}."

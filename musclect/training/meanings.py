@@ -17,7 +17,9 @@ NAME_THEM = 'name its segments, or its labels in dataset.json: {"labels": {"musc
 # The first that matches decides.
 _MEANINGS = (
     (r"\b(ignored?|unknown)\b", UNKNOWN),
-    (r"\b(background|other|not|non|nonmuscle)\b", 0),
+    (r"\b(no[nt]?|than) ?(skeletal ?)?musc", 0),
+    (r"^(other|other skeletal|non \w+) muscles?$|^muscles? others?$", MUSCLE.label),
+    (r"\b(background|other|not|non)\b", 0),
     (r"\bimat\b|\b(inter|intra) ?muscular|musc.*(fat|adipos)|(fat|adipos).*musc", IMAT.label),
     (r"\bsat\b|subcutaneous.*(fat|adipos)|^subcutaneous$", SAT.label),
     (r"\bvat\b|(visceral|torso).*(fat|adipos)|^visceral$", VAT.label),

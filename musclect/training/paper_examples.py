@@ -20,16 +20,28 @@ BRIDGED_MM = (20, 40, 80, 160)
 
 
 def paper_examples(scan: LabelledScan, settings: Settings) -> Iterator[Example]:
-    """Lee: each labelled slice. Kamiya: one voxel patch, the first unless another holds more labelled slices."""
+    """Lee: each labelled slice. Kamiya: one voxel patch."""
     if settings.job == "surface":
-        patches = [patch.slices for patch in voxel_patches(len(scan.hu), settings.patch_depth)]
-        slices = max(patches, key=lambda slices: np.isin(slices, scan.labelled).sum())
+        slices = _labelled_patch(scan, settings.patch_depth)
         labels = scan.labels[slices]
         yield _on_grid(scan, slices, np.where(labels == UNKNOWN, labels, labels == MUSCLE.label), settings)
         return
     for index in scan.labelled:
         hu, labels = _on_grid(scan, index[None], lee_labels(scan.labels[index], scan.pixel_mm)[None], settings)
         yield hu[0], labels[0]
+
+
+def _labelled_patch(scan: LabelledScan, depth: int) -> np.ndarray:
+    """The first patch, unless another holds more labelled slices.
+
+    Users label at intervals of their own, so an unlabelled slice gives way to the closest labelled one near it.
+    """
+    patches = (patch.slices for patch in voxel_patches(len(scan.hu), depth))
+    slices = max(patches, key=lambda slices: np.isin(slices, scan.labelled).sum())
+    distances = abs(scan.labelled[:, None] - slices)
+    for row in distances.min(axis=1).argsort()[::-1]:
+        slices[distances[row].argmin()] = scan.labelled[row]
+    return slices
 
 
 def lee_labels(tissues: np.ndarray, pixel_mm: tuple[float, float]) -> np.ndarray:

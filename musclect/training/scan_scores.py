@@ -11,12 +11,13 @@ from musclect.networks.predictor import Predictor
 from musclect.surface.segmenting import segment_volume
 
 from .labelled_scan import LabelledScan
-from .scores import Overlap, threshold_baseline
+from .scores import Overlap
 
 
 @dataclass(frozen=True, eq=False)
 class ScanScores:
-    """`worst` is the slice with the most wrong voxels: its HU, predicted muscle and true muscle."""
+    """`threshold` takes every voxel in the muscle HU range. `worst` is the slice with the most wrong voxels: its HU,
+    predicted muscle and true muscle."""
 
     model: Overlap
     threshold: Overlap
@@ -35,10 +36,11 @@ def score_scan(predictor: Predictor, scan: LabelledScan) -> ScanScores:
     for index, mask in zip(scan.labelled, masks, strict=True):
         hu, known = scan.hu[index].copy(), scan.labels[index] != UNKNOWN
         predicted, true = known & (mask == MUSCLE.label), scan.labels[index] == MUSCLE.label
+        lean = in_range(hu, MUSCLE_HU)
         if predictor.settings.outputs != "mask":
-            true &= in_range(hu, MUSCLE_HU)
+            true &= lean
         model += Overlap.of(predicted, true)
-        threshold += Overlap.of(threshold_baseline(hu), true, known)
+        threshold += Overlap.of(lean, true, known)
         if (wrong := np.count_nonzero(predicted != true)) > most_wrong:
             most_wrong, worst = int(wrong), (hu, predicted, true)
     return ScanScores(model, threshold, worst)

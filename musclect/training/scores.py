@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from musclect.measure.tissues import MUSCLE_HU, in_range
-
 
 @dataclass(frozen=True)
 class Overlap:
@@ -62,8 +60,3 @@ class Spread:
 
     def __format__(self, spec: str) -> str:
         return " ± ".join(format(value, spec) for value in (self.mean, self.sd) if value is not None) or "-"
-
-
-def threshold_baseline(hu: np.ndarray) -> np.ndarray:
-    """Every voxel in the muscle HU range, with no tuning."""
-    return in_range(hu, MUSCLE_HU)
