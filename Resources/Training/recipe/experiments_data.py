@@ -57,7 +57,7 @@ def volumes(split: str) -> Iterator[LabelledScan]:
     for scan in _scans(split, "volumes"):
         labelled = np.array(scan.labelled_slices())
         if split == "training" and not scan.draft_path.exists():
-            raise SystemExit("The slices need drafts first: python -m recipe.drafts musclect/models/l3.npz")
+            raise SystemExit("The slices need drafts first: python -m recipe.drafts ../../musclect/models/l3.npz")
         compartments = np.load(scan.draft_path) if split == "training" else np.full(scan.hu.shape, UNKNOWN, np.uint8)
         for index in labelled:
             compartments[index] = scan.read_label(index).compartments

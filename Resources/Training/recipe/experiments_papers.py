@@ -82,16 +82,16 @@ def paper_losses(scale: Scale) -> Iterator[Row]:
     """The paper presets as users run them, on one batch, so that an epoch is one step."""
     epochs = math.ceil(3 * scale.epochs)
     cases = {
-        "l3": [each.scan for each in one_a_patient(lumbar_slices("training"))[:8]],
-        "surface": list(islice((scan for scan in volumes("training") if len(scan.hu) >= 56), 1)),
+        ("Lee", "l3"): [each.scan for each in one_a_patient(lumbar_slices("training"))[:8]],
+        ("Kamiya", "surface"): list(islice((scan for scan in volumes("training") if len(scan.hu) >= 56), 1)),
     }
-    yield "Preset", *(f"Step {step + 1}" for step in range(epochs))
-    for job, scans in cases.items():
+    yield "Loss", *(f"Step {step + 1}" for step in range(epochs))
+    for (paper, job), scans in cases.items():
         with tempfile.TemporaryDirectory() as folder:
             data, out = write_training_set(Path(folder, "data"), scans), Path(folder, "run")
             train(job, data, out, "paper", epochs, options=TrainingOptions(download_imagenet=True, validation_share=0))
             with (out / "loss.csv").open(encoding="utf-8-sig") as file:
-                yield job, *(f"{float(row['loss']):.6g}" for row in csv.DictReader(file))
+                yield paper, *(f"{float(row['loss']):.6g}" for row in csv.DictReader(file))
 
 
 @cache
