@@ -1,5 +1,16 @@
+import gc
 import sys
 
 from musclect.cli.main import main
 
-sys.exit(main())
+
+def launch() -> None:
+    # Searching torch's objects for garbage, while importing it and again on exit, is a third of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    code = main()
+    gc.freeze()
+    sys.exit(code)
+
+
+if __name__ == "__main__":
+    launch()
