@@ -73,7 +73,7 @@ def training_slices_a_second(job):
     from musclect.training.sampling import SLICES_A_BATCH, RandomCrops
 
     ct, model = long_scan(40, 5), Model.untrained(PRESETS[job, "default"])
-    case = Case("", "", ct.hu, (ct.hu > -30).astype(np.uint8), ct.pixel_mm, 5, np.ones(40))
+    case = Case("", ct.hu, (ct.hu > -30).astype(np.uint8), ct.pixel_mm, 5, np.ones(40))
     epochs = fit(model, RandomCrops([case], model.settings), Schedule(2, 20, 1e-3), None, torch.device("cpu"))
     return 20 * SLICES_A_BATCH[job] / median_seconds(lambda: next(epochs), 1)
 

@@ -13,7 +13,6 @@ class Case:
     """
 
     name: str
-    patient: str
     hu: np.ndarray
     labels: np.ndarray
     pixel_mm: tuple[float, float]

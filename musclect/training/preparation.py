@@ -44,7 +44,7 @@ def default_cases(name: str, scan: LabelledScan, teacher: Predictor, rehearse: b
         twin = without_impostors(hu, labels, scan.pixel_mm) if rehearse else None
         versions, labels = [hu] if twin is None else [hu, twin], keep(labels)
         for version in versions:
-            yield Case(name, name, keep(version), labels, scan.pixel_mm, gap_mm, weights[run] / len(versions))
+            yield Case(name, keep(version), labels, scan.pixel_mm, gap_mm, weights[run] / len(versions))
 
 
 def _runs(anchors: np.ndarray, positions: np.ndarray) -> Iterator[np.ndarray]:

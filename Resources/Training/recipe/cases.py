@@ -50,7 +50,7 @@ def slice_cases(region_weights: Mapping[str, float], splits: tuple[str, ...] = (
             weight = _slice_weight(scan, len(indices)) * region_weights.get(label.region, 1)
             weight *= ORIGIN_WEIGHTS[label.origin]
             labels = _training_labels(label.compartments, hu)
-            cases.append(Case(scan.name, scan.patient, hu[None], labels[None], scan.pixel_mm, 1, np.array([weight])))
+            cases.append(Case(scan.name, hu[None], labels[None], scan.pixel_mm, 1, np.array([weight])))
     return cases
 
 
@@ -69,5 +69,5 @@ def volume_cases() -> list[Case]:
             labels[index] = _training_labels(labels[index], hu)
         labels[scan.tumour] = UNKNOWN
         weights *= _slice_weight(scan, len(labels)) * (1 if len(labels) > 2 else 1.5)
-        cases.append(Case(scan.name, scan.patient, scan.hu, labels, scan.pixel_mm, scan.spacing_mm[0], weights))
+        cases.append(Case(scan.name, scan.hu, labels, scan.pixel_mm, scan.spacing_mm[0], weights))
     return cases

@@ -61,7 +61,7 @@ def _metal(hu: np.ndarray, labels: np.ndarray, mm: float) -> Slice:
 
 
 def _arms(hu: np.ndarray, labels: np.ndarray, mm: float, measured: bool = False) -> Slice:
-    trunk = Case("", "", hu[None], labels[None], (mm, mm), 1, np.ones(1))
+    trunk = Case("", hu[None], labels[None], (mm, mm), 1, np.ones(1))
     armed = with_arms(trunk, _test_limbs(), np.random.default_rng(0))
     return armed.hu[0], armed.labels[0] if measured else np.pad(labels, (armed.hu.shape[1] - len(hu)) // 2), mm
 
