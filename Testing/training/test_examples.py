@@ -7,7 +7,7 @@ from training.labelled_files import HU, MUSCLE, PIXEL_MM, TISSUES
 
 from musclect.compartments import NOT_MUSCLE, UNKNOWN, Compartment
 from musclect.networks.plane import Plane
-from musclect.networks.predictor import Prediction
+from musclect.networks.prediction import Layout, Prediction
 from musclect.networks.settings import PRESETS
 from musclect.surface.patches import training_patch
 from musclect.training import disk_arrays
@@ -32,7 +32,8 @@ class Teacher:
 
     def __call__(self, hu):
         compartments = np.stack([self.compartments] * len(hu))
-        return Prediction(torch.from_numpy(np.where(compartments == 2, 5.0, -5.0)), compartments)
+        logit = np.where(compartments == 2, 5.0, -5.0)
+        return Prediction(logit, Layout(logit, np.where(compartments == 2, 1, compartments)))
 
 
 def a_long_scan(labelled, count=400):

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from musclect.compartments import Compartment
 from musclect.measure.flags import doubt_by_slice
 from musclect.measure.tissues import MUSCLE_HU, in_range
 from musclect.networks.plane import Plane
-from musclect.networks.predictor import Prediction, Predictor
+from musclect.networks.predictor import Predictor
 from musclect.networks.tissue_map import tissue_labels
 
 from .arms import beside_trunk
@@ -30,13 +29,11 @@ def segment_slice(predictor: Predictor, hu: np.ndarray, pixel_mm: tuple[float, f
     plane = Plane.for_model(hu, pixel_mm, settings)
     coarse_hu = plane.shrink(hu)
     prediction = predictor(coarse_hu)
-    if prediction.compartments is not None:
-        arms = beside_trunk(prediction.compartments[0], settings.pixel_mm or pixel_mm[0])
-        prediction = Prediction(
-            prediction.muscle_logit.masked_fill(torch.from_numpy(arms), CERTAINLY_NOT),
-            np.where(arms, np.uint8(Compartment.OUTSIDE), prediction.compartments),
-        )
+    if layout := prediction.layout:
+        arms = beside_trunk(layout.compartments[0], settings.pixel_mm or pixel_mm[0])
+        prediction.muscle_logit[:, arms] = layout.within_logit[:, arms] = CERTAINLY_NOT
+        layout.other[:, arms] = Compartment.OUTSIDE
     labels = np.zeros(hu.shape, np.uint8)
     plane.crop(labels)[:] = tissue_labels(prediction, plane, hu, settings.outputs)
-    unsure, muscle = doubt_by_slice(prediction.muscle_logit.numpy(), in_range(coarse_hu.numpy(), MUSCLE_HU))
+    unsure, muscle = doubt_by_slice(prediction.muscle_logit, in_range(coarse_hu.numpy(), MUSCLE_HU))
     return SliceSegmentation(labels, float(unsure[0] / max(1, muscle[0])))

@@ -70,10 +70,10 @@ class Plane:
             return functional.interpolate(box, self.size, mode="bilinear", antialias=True)[:, 0]
         return functional.interpolate(box, self.size, mode="nearest-exact")[:, 0]
 
-    def enlarge(self, scores: torch.Tensor) -> np.ndarray:
+    def enlarge(self, scores: np.ndarray) -> np.ndarray:
         """Floats on the network's grid to the box's own pixels."""
         mode = "bilinear" if self.smooth else "nearest-exact"
-        return functional.interpolate(scores[:, None], self.box_shape, mode=mode)[:, 0].numpy()
+        return functional.interpolate(torch.from_numpy(scores.copy())[:, None], self.box_shape, mode=mode)[:, 0].numpy()
 
     def enlarge_labels(self, labels: np.ndarray) -> np.ndarray:
         rows, columns = (

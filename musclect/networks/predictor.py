@@ -1,11 +1,9 @@
 """Run a trained model on slices that are already on its grid."""
 
 import copy
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch.nn import functional
 
@@ -15,22 +13,12 @@ from .device import channels_last, choose_device, fastest_dtype
 from .layers import fold_norms
 from .model import Model
 from .plane import AIR_HU
-from .settings import MUSCLE_CHANNEL, Job
+from .prediction import Prediction
+from .settings import Job
 from .unet import UNet3D
 from .windows import to_channels
 
 SHIPPED = Path(__file__).resolve().parents[1] / "models"
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """For each pixel of the network's grid: the log odds of muscle and, if the model knows it, the compartment."""
-
-    muscle_logit: torch.Tensor
-    compartments: np.ndarray | None
-
-    def __getitem__(self, slices: slice) -> "Prediction":
-        return Prediction(self.muscle_logit[slices], None if self.compartments is None else self.compartments[slices])
 
 
 class Predictor:
@@ -45,7 +33,7 @@ class Predictor:
     def __call__(self, hu: torch.Tensor) -> Prediction:
         """`hu` is (slices, rows, columns): separate slices for an FCN, one voxel patch for a 3D U-Net."""
         try:
-            return self._decode(self._logits(hu.to(self.device)))
+            return Prediction.decoded(self._logits(hu.to(self.device)), self.settings.outputs)
         except torch.cuda.OutOfMemoryError:
             if self.device.type == "cpu":
                 raise
@@ -66,15 +54,6 @@ class Predictor:
         else:
             logits = self._network(to_channels(hu, self.settings.windows, self.dtype)).movedim(1, -1)
         return logits[:depth, :height, :width]
-
-    def _decode(self, logits: torch.Tensor) -> Prediction:
-        if self.settings.outputs == "mask":
-            return Prediction(logits[..., 0].float().cpu(), None)
-        if self.settings.outputs == "lee":
-            background, muscle, inside = logits.float().unbind(-1)
-            return Prediction((muscle - torch.maximum(background, inside)).cpu(), None)
-        compartments = logits[..., :MUSCLE_CHANNEL].max(-1).indices.to(torch.uint8)
-        return Prediction(logits[..., MUSCLE_CHANNEL].float().cpu(), compartments.cpu().numpy())
 
 
 def load_predictor(job: Job, model: Path | str | None = None, device: str = "auto") -> Predictor:

@@ -8,7 +8,7 @@ from musclect.compartments import Compartment
 from musclect.measure.tissues import FAT_HU, IMAT, MUSCLE, MUSCLE_HU, SAT, TISSUES, VAT, Tissue, in_range
 
 from .plane import Plane
-from .predictor import Prediction
+from .prediction import Layout, Prediction
 from .settings import Outputs
 
 FAT_OF_COMPARTMENT = np.zeros(len(Compartment), np.uint8)
@@ -25,25 +25,21 @@ def tissues_given_by(outputs: Outputs) -> tuple[Tissue, ...]:
 
 @dataclass(frozen=True)
 class Enlarged:
-    """A prediction on the scan's own pixels. `fat` is the tissue that fat would be in each, if the model knows."""
+    """A prediction on the scan's own pixels. In `fat`, `other` is the tissue that fat would be outside muscle."""
 
     muscle_logit: np.ndarray
-    fat: np.ndarray | None
+    fat: Layout | None
 
     @classmethod
     def of(cls, prediction: Prediction, plane: Plane) -> "Enlarged":
-        coarse = prediction.compartments
-        fat = None if coarse is None else plane.enlarge_labels(FAT_OF_COMPARTMENT.take(coarse))
+        layout = prediction.layout
+        fat = layout and Layout(layout.within_logit, FAT_OF_COMPARTMENT.take(layout.other)).enlarged(plane)
         return cls(plane.enlarge(prediction.muscle_logit), fat)
 
     def at(self, place: float) -> "Enlarged":
-        """One slice at a fractional place among these. Its logit has the right sign, but not the right size."""
-        below, share = int(place), float(place % 1)
-        logit = self.muscle_logit[below]
-        if share:
-            logit = self.muscle_logit[below + 1] * (share / (1 - share))
-            logit += self.muscle_logit[below]
-        return Enlarged(logit, None if self.fat is None else self.fat[round(place)])
+        """One slice at a fractional place among these."""
+        fat = self.fat and Layout(_between(self.fat.within_logit, place), self.fat.other[round(place)])
+        return Enlarged(_between(self.muscle_logit, place), fat)
 
     def labels(self, hu: np.ndarray, outputs: Outputs) -> np.ndarray:
         """Lee's models only remove fat, and Kamiya's use no HU range."""
@@ -51,11 +47,27 @@ class Enlarged:
         if outputs == "lee":
             muscle &= ~in_range(hu, FAT_HU)
         if self.fat is None:
-            return muscle * np.uint8(MUSCLE.label)
-        muscle &= in_range(hu, MUSCLE_HU)
-        labels = self.fat * in_range(hu, FAT_HU).view(np.uint8)
-        labels |= muscle.view(np.uint8) * np.uint8(MUSCLE.label)
+            return _labelled(muscle, MUSCLE)
+        # Products and ORs of bytes are several times faster than np.where or masked assignment.
+        within = self.fat.within_logit > 0
+        labels = self.fat.other * (~within).view(np.uint8) | _labelled(within, IMAT)
+        labels *= in_range(hu, FAT_HU).view(np.uint8)
+        labels |= _labelled(muscle & in_range(hu, MUSCLE_HU), MUSCLE)
         return labels
+
+
+def _labelled(mask: np.ndarray, tissue: Tissue) -> np.ndarray:
+    return mask.view(np.uint8) * np.uint8(tissue.label)
+
+
+def _between(logits: np.ndarray, place: float) -> np.ndarray:
+    """Linear interpolation, but for a positive factor: only the sign is used."""
+    below, share = int(place), place % 1
+    if not share:
+        return logits[below]
+    between = logits[below + 1] * (share / (1 - share))
+    between += logits[below]
+    return between
 
 
 def tissue_labels(prediction: Prediction, plane: Plane, hu: np.ndarray, outputs: Outputs) -> np.ndarray:

@@ -10,7 +10,8 @@ import torch
 from musclect.measure.flags import doubt_by_slice
 from musclect.measure.tissues import MUSCLE_HU, in_range
 from musclect.networks.plane import Plane
-from musclect.networks.predictor import Prediction, Predictor
+from musclect.networks.prediction import Prediction
+from musclect.networks.predictor import Predictor
 from musclect.networks.tissue_map import Enlarged
 
 from .plan import Stretch, plan_stretches
@@ -52,22 +53,18 @@ def segment_volume(
         places = np.interp(positions_mm[stretch.labelled], positions_mm[stretch.seen], np.arange(len(stretch.seen)))
         for index, fine in zip(stretch.labelled, _fine_slices(prediction, plane, places), strict=True):
             plane.crop(labels[index])[:] = fine.labels(plane.crop(hu[index]), predictor.settings.outputs)
-        counts = doubt_by_slice(prediction.muscle_logit.numpy(), in_range(coarse_hu.numpy(), MUSCLE_HU))
+        counts = doubt_by_slice(prediction.muscle_logit, in_range(coarse_hu.numpy(), MUSCLE_HU))
         nearest = np.rint(places).astype(int)
         unsure[stretch.labelled], muscle[stretch.labelled] = counts[0][nearest], counts[1][nearest]
     return VolumeSegmentation(labels, unsure / np.maximum(1, unsure + muscle), unsure.sum() / max(1, muscle.sum()))
 
 
 def _predict(predictor: Predictor, hu: torch.Tensor, stretch: Stretch, patch_done: Callable[[], None]) -> Prediction:
-    muscle_logit = torch.empty_like(hu)
-    compartments = np.empty(hu.shape, np.uint8) if predictor.settings.outputs == "compartments" else None
+    parts = []
     for patch in stretch.patches:
-        predicted, fresh = predictor(hu[patch.slices]), patch.slices[patch.first]
-        muscle_logit[fresh] = predicted.muscle_logit[patch.first]
-        if compartments is not None and predicted.compartments is not None:
-            compartments[fresh] = predicted.compartments[patch.first]
+        parts.append(predictor(hu[patch.slices])[patch.first])
         patch_done()
-    return Prediction(muscle_logit, compartments)
+    return Prediction.joined(parts)[np.concatenate([patch.slices[patch.first] for patch in stretch.patches]).argsort()]
 
 
 def _fine_slices(prediction: Prediction, plane: Plane, places: np.ndarray) -> Iterator[Enlarged]:

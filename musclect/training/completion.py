@@ -9,7 +9,7 @@ from musclect.compartments import NOT_MUSCLE, UNKNOWN, Compartment
 from musclect.l3.arms import beside_trunk
 from musclect.measure.tissues import FAT_HU, IMAT, MUSCLE, MUSCLE_HU, SAT, TISSUES, VAT, in_range
 from musclect.networks.plane import Plane
-from musclect.networks.predictor import Prediction, Predictor
+from musclect.networks.predictor import Predictor
 from musclect.networks.tissue_map import tissue_labels
 
 HOMES = {IMAT.label: Compartment.MUSCLE, SAT.label: Compartment.SUBCUTANEOUS, VAT.label: Compartment.ABDOMEN}
@@ -18,12 +18,11 @@ HOMES = {IMAT.label: Compartment.MUSCLE, SAT.label: Compartment.SUBCUTANEOUS, VA
 def completed(teacher: Predictor, hu: np.ndarray, drawn: np.ndarray, pixel_mm: tuple[float, float]) -> np.ndarray:
     """Labels for the slices `hu`, feet to head. `drawn` are tissue labels, UNKNOWN where the teacher decides."""
     plane = Plane.for_model(hu, pixel_mm, teacher.settings)
-    prediction = teacher(plane.shrink(hu).flip(0))
-    assert prediction.compartments is not None
-    coarse, muscle_logit = prediction.compartments[::-1], prediction.muscle_logit.flip(0)
-    predicted = tissue_labels(Prediction(muscle_logit, coarse), plane, hu, "compartments")
+    prediction = teacher(plane.shrink(hu).flip(0))[::-1]
+    assert prediction.layout is not None
+    coarse, predicted = prediction.layout.compartments, tissue_labels(prediction, plane, hu, "compartments")
     labels = np.full(hu.shape, Compartment.OUTSIDE, np.uint8)
-    plane.crop(labels)[:] = plane.enlarge_labels(coarse)
+    plane.crop(labels)[:] = prediction.layout.enlarged(plane).compartments
     drawn_fats = [label for label in HOMES if (drawn == label).any()]
     for index, (own, values, tissues) in enumerate(zip(*map(plane.crop, (labels, hu, drawn)), strict=True)):
         speaks = tissues != UNKNOWN

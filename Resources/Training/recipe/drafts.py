@@ -19,8 +19,8 @@ def draft(predictor: Predictor, hu: np.ndarray, pixel_mm: tuple[float, float]) -
     """One slice's compartments, with muscle exactly where the network would measure it."""
     plane = Plane.for_model(hu[None], pixel_mm, predictor.settings)
     prediction = predictor(plane.shrink(hu[None]))
-    assert prediction.compartments is not None
-    compartments = plane.enlarge_labels(prediction.compartments)[0]
+    assert prediction.layout is not None
+    compartments = prediction.layout.enlarged(plane).compartments[0]
     muscle, lean = plane.enlarge(prediction.muscle_logit)[0] > 0, plane.crop(hu) > FAT_HU[1]
     stray = lean & ~muscle & (compartments == Compartment.MUSCLE)
     compartments[lean & muscle] = Compartment.MUSCLE
