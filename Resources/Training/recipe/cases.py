@@ -16,7 +16,7 @@ ORIGIN_WEIGHTS = {"drawn": 2.5, "checked": 1.0, "draft": 0.6}
 
 
 def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
-    """Two rules too fine to draw: neither the blurred edge of the skin nor what surrounds bowel gas is fat."""
+    """Rules too fine to draw: the blurred edges of skin and lung, and what surrounds bowel gas, are not fat."""
     refined = compartments.copy()
     skin_edge = ndimage.binary_dilation(hu < -600, iterations=2)
     refined[skin_edge & (compartments == Compartment.SUBCUTANEOUS) & (hu < -29) & (hu > -600)] = Compartment.OUTSIDE
@@ -24,6 +24,8 @@ def refine(compartments: np.ndarray, hu: np.ndarray) -> np.ndarray:
     gas = abdomen & (ndimage.uniform_filter(hu, 2) < -230)
     bowel = ndimage.binary_erosion(ndimage.binary_dilation(gas, iterations=5), iterations=2)
     refined[bowel & abdomen] = Compartment.OTHER
+    lung_edge = ndimage.binary_dilation((compartments == Compartment.OTHER) & (hu < -400), iterations=3)
+    refined[lung_edge & (abdomen | (compartments == Compartment.MUSCLE)) & (hu < -29)] = Compartment.OTHER
     return refined
 
 
