@@ -2,15 +2,16 @@ cmake_minimum_required(VERSION 3.28)
 
 project(MuscleCT)
 
-# A placeholder until the repository is published. MuscleCT.json must name the same one.
-set(repository "https://example.org/SlicerMuscleCT")
-
-set(EXTENSION_HOMEPAGE "${repository}")
+# The addresses are placeholders until the repository is published; MuscleCT.json must name the same one.
+# The Extensions Index reads them as plain text, so they cannot share a variable.
+set(EXTENSION_HOMEPAGE "https://example.org/SlicerMuscleCT")
 set(EXTENSION_CONTRIBUTORS "MuscleCT contributors")
 set(EXTENSION_DESCRIPTION "Measures skeletal muscle and fat on CT: the areas at the third lumbar vertebra, and the volumes over the whole scan. The models are included, and no data leaves your computer.")
-set(EXTENSION_ICONURL "${repository}/raw/main/Resources/Icons/MuscleCT.png")
-set(EXTENSION_SCREENSHOTURLS "${repository}/raw/main/docs/pictures/slicer-l3-slice.png")
+set(EXTENSION_ICONURL "https://example.org/SlicerMuscleCT/raw/main/Resources/Icons/MuscleCT.png")
+set(EXTENSION_SCREENSHOTURLS "https://example.org/SlicerMuscleCT/raw/main/docs/pictures/slicer-l3-slice.png")
 set(EXTENSION_DEPENDS "PyTorch")
+set(EXTENSION_LICENSE_FILE ${CMAKE_CURRENT_SOURCE_DIR}/LICENSE.txt)
+set(EXTENSION_README_FILE ${CMAKE_CURRENT_SOURCE_DIR}/README.md)
 
 find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})

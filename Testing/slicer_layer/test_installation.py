@@ -62,5 +62,6 @@ def test_the_installed_train_py_finds_its_modules(an_installation, tmp_path):
 
 def test_the_index_entry_agrees_with_cmake():
     entry, cmake = json.loads((ROOT / "MuscleCT.json").read_text()), (ROOT / "CMakeLists.txt").read_text()
-    assert f'set(repository "{entry["scm_url"].removesuffix(".git")}")' in cmake
+    for name in ("HOMEPAGE", "ICONURL", "SCREENSHOTURLS"):  # The index reads them without running CMake.
+        assert f'set(EXTENSION_{name} "{entry["scm_url"].removesuffix(".git")}' in cmake
     assert f'set(EXTENSION_DEPENDS "{";".join(entry["build_dependencies"])}")' in cmake
