@@ -4,15 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import slicer
 
 from musclect.ct import CT
 from musclect.result import Result
 
+from .Layer import Layer, inStoredOrder
 from .Origin import caseOf, markAsCase
+from .Placement import RAS_TO_LPS
 from .Record import Record
-from .Scan import RAS_TO_LPS, Scan
+from .Scan import Scan
 from .SegmentationLogic import SegmentationLogic
 from .Tables import companionsOf
 
@@ -33,16 +34,10 @@ class OpenCases:
             volumeNode = slicer.mrmlScene.GetNodeByID(volumeId)
             if volumeNode and self.stateOf(volumeNode) == state:
                 self._remove(volumeNode)
-        voxels, lattice = ct.hu, ct.grid.canonical
-        if not ct.grid.resampled:  # As stored, so that slices have the numbers that the table gives.
-            voxels, lattice = np.empty(ct.grid.shape, ct.hu.dtype), ct.grid.stored
-            ct.grid.reorder(voxels)[:] = ct.hu
-        volumeNode = slicer.util.addVolumeFromArray(voxels, RAS_TO_LPS @ lattice.ijk_to_lps, name)
-        volumeNode.GetDisplayNode().AutoWindowLevelOff()
-        volumeNode.GetDisplayNode().SetWindowLevel(400, 40)
-        markAsCase(volumeNode, out, case, ct.info)
+        volumeNode = _addVolume(out, case, name, ct)
         if result:
-            self._logic.addResult(volumeNode, replace(result, ct=Scan.of(volumeNode).ct))
+            result = replace(result, ct=Scan.of(volumeNode).ct)
+            self._logic.addResult(volumeNode, result, Layer.of(result))
         self._saved = {volumeNode.GetID(): self.stateOf(volumeNode)}
         return volumeNode
 
@@ -68,6 +63,21 @@ class OpenCases:
             for each in (node, *companionsOf(node)):
                 slicer.mrmlScene.RemoveNode(each)
         slicer.mrmlScene.RemoveNode(volumeNode)
+
+
+def _addVolume(out: Path, case: str, name: str, ct: CT) -> slicer.vtkMRMLScalarVolumeNode:
+    """Uneven slices get no transform to their true positions, since Slicer's own effects could not edit under it."""
+    voxels, lattice = ct.hu, ct.grid.canonical
+    if not ct.grid.resampled:  # As stored, so that slices have the numbers that the table gives.
+        voxels, lattice = inStoredOrder(ct.hu, ct.grid), ct.grid.stored
+    meanStep = lattice.k_true[-1] / (len(voxels) - 1) if len(voxels) > 1 else 1
+    volumeNode = slicer.util.addVolumeFromArray(voxels, RAS_TO_LPS @ lattice.ijk_to_lps * [1, 1, meanStep, 1], name)
+    volumeNode.GetDisplayNode().AutoWindowLevelOff()
+    volumeNode.GetDisplayNode().SetWindowLevel(400, 40)
+    volumeNode.AddDefaultStorageNode()
+    volumeNode.GetStorageNode().SetForceRightHandedIJKCoordinateSystem(False)  # A saved scene keeps those numbers.
+    markAsCase(volumeNode, out, case, ct.info, None if lattice.is_even else (lattice.k_true / meanStep).tolist())
+    return volumeNode
 
 
 def _segmentationsOf(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> list[slicer.vtkMRMLSegmentationNode]:

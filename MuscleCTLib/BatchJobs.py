@@ -38,7 +38,7 @@ def openCase(out: Path, case: str) -> tuple[CT, Result | None]:
 
 
 def saveCase(out: Path, case: str, result: Result) -> None:
-    """The result goes back onto the scan as the batch reads it: a volume node cannot hold uneven slices or a tilt."""
+    """The result goes back onto the scan as the batch reads it: a volume node cannot hold a tilted scan's own grid."""
     from musclect.batch.api import open_case, store_correction
     from musclect.batch.cases import picture_checksum
 

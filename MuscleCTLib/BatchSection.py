@@ -25,7 +25,7 @@ from .Worker import Job, startLongJob
 if TYPE_CHECKING:
     from .SegmentationWidget import SegmentationWidget
 
-UNEVEN = "The slices are unevenly spaced. Slicer shows them evenly; the table's volumes use their true positions."
+UNEVEN = "The slices are unevenly spaced. The views show them evenly; all volumes use their true positions."
 
 
 class BatchSection:

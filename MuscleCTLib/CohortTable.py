@@ -7,6 +7,8 @@ import qt
 
 from musclect.report.quantities import QUANTITIES
 
+from .Controls import showRows, textTable
+
 TO_CHECK = "to check"
 ORDER = (TO_CHECK, "failed", "measured", "corrected", "pending")
 
@@ -15,14 +17,10 @@ class CohortTable:
     def __init__(self, valueKey: str) -> None:
         self.rows: list[dict[str, Any]] = []
         self._valueKey = valueKey
-        self.widget = table = qt.QTableWidget(0, 3)
+        self.widget = table = textTable()
         table.setHorizontalHeaderLabels(["Scan", "Status", f"Muscle ({QUANTITIES[valueKey].unit})"])
-        table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
         table.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
         table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
-        table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
-        table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
-        table.verticalHeader().hide()
 
     @property
     def current(self) -> dict[str, Any] | None:
@@ -39,12 +37,8 @@ class CohortTable:
         self.rows = sorted(rows, key=lambda row: (places.get(row["case"], len(places)), ORDER.index(_statusOf(row))))
         if not keepOrder:
             self.widget.rowCount = 0
-        self.widget.rowCount = len(rows)
-        for index, row in enumerate(self.rows):
-            value = QUANTITIES[self._valueKey].text(row[self._valueKey])
-            for column, text in enumerate((row["scan"], _statusOf(row), value)):
-                self.widget.setItem(index, column, qt.QTableWidgetItem(text))
-            self.widget.item(index, 2).setTextAlignment(qt.Qt.AlignRight | qt.Qt.AlignVCenter)
+        text = QUANTITIES[self._valueKey].text
+        showRows(self.widget, [(row["scan"], _statusOf(row), text(row[self._valueKey])) for row in self.rows], 2)
 
 
 def notesOf(row: dict[str, Any]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import ctk
@@ -46,6 +46,26 @@ def rowOf(*widgets: qt.QWidget) -> qt.QWidget:
     for widget in widgets:
         layout.addWidget(widget)
     return row
+
+
+def textTable() -> qt.QTableWidget:
+    """Three columns that cannot be edited, of which the first takes the spare width."""
+    table = qt.QTableWidget(0, 3)
+    table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+    table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
+    table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
+    table.verticalHeader().hide()
+    return table
+
+
+def showRows(table: qt.QTableWidget, rows: Sequence[Sequence[str]], numberColumn: int) -> None:
+    table.rowCount = len(rows)
+    for index, row in enumerate(rows):
+        for column, text in enumerate(row):
+            item = qt.QTableWidgetItem(text)
+            if column == numberColumn:
+                item.setTextAlignment(qt.Qt.AlignRight | qt.Qt.AlignVCenter)
+            table.setItem(index, column, item)
 
 
 def pathEdit(filters: int, setting: str | None = None) -> ctk.ctkPathLineEdit:

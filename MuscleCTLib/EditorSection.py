@@ -7,12 +7,15 @@ import slicer
 
 from musclect.measure.tissues import MUSCLE
 
+from .Controls import plainLabel
 from .Effects import GRAPH_CUT, registerGraphCut
+from .Placement import builtInEffectsMiss
 from .Record import volumeOf
 from .ResultsSection import ResultsSection
 
 EFFECTS = [GRAPH_CUT, "Paint", "Erase", "Draw", "Scissors", "Islands"]
 UNDO_STEPS = 10
+ONLY_GRAPH_CUT = "Slicer's own effects would miss this volume's slices, which are uneven or tilted, so they are hidden."
 
 
 class EditorSection:
@@ -31,28 +34,41 @@ class EditorSection:
         self._entered = entered
         self._update()
 
+    def cleanup(self) -> None:
+        """An editor that outlived a Reload would share its settings with the next, and apply each stroke too."""
+        if self.editor is not None:
+            self.editor.deleteLater()
+        self.editor = None
+
     def _update(self) -> None:
         node = self._results.node
-        if self.editor is not None and self.editor.segmentationNode() is not node:
-            self.editor.setSegmentationNode(None)  # It must never edit another result than the panel shows.
         isOpen = self._entered and not self.section.collapsed
         wanted = node if isOpen and (self._results.result or node is self._node) else None
-        if wanted is self._node:
-            return
-        self._node = wanted
-        if wanted:
+        # The editor's hidden selector moves on by itself. It must never edit another result than the panel shows.
+        strayed = self.editor is not None and self.editor.mrmlSegmentEditorNode().GetSegmentationNode() is not node
+        if strayed:
+            self.editor.setSegmentationNode(None)
+        if wanted and (strayed or wanted is not self._node):
             self._takeUp(wanted)
-        else:
+        elif self._node and not wanted:
             self.editor.setActiveEffect(None)
             self.editor.uninstallKeyboardShortcuts()
             self.editor.removeViewObservations()
+            self.editor.enabled = False
+        self._node = wanted
 
     def _takeUp(self, node: slicer.vtkMRMLSegmentationNode) -> None:
         if self.editor is None:
-            self.editor = self._newEditor()
+            self.editor, self.noteLabel = self._newEditor(), plainLabel()
+            self.noteLabel.text = ONLY_GRAPH_CUT
+            self._form.addRow(self.noteLabel)
             self._form.addRow(self.editor)
+        volumeNode = volumeOf(node)
+        self.noteLabel.visible = onlyGraphCut = builtInEffectsMiss(volumeNode)
+        self.editor.setEffectNameOrder([GRAPH_CUT] if onlyGraphCut else EFFECTS)
+        self.editor.enabled = True
         self.editor.setSegmentationNode(node)
-        self.editor.setSourceVolumeNode(volumeOf(node))
+        self.editor.setSourceVolumeNode(volumeNode)
         if node.GetSegmentation().GetSegment(MUSCLE.key):
             self.editor.setCurrentSegmentID(MUSCLE.key)
         self.editor.setActiveEffectByName(GRAPH_CUT)
@@ -71,7 +87,6 @@ class EditorSection:
         editor.switchToSegmentationsButtonVisible = editor.specifyGeometryButtonVisible = False
         editor.addRemoveSegmentButtonsVisible = editor.show3DButtonVisible = editor.unorderedEffectsVisible = False
         editor.autoShowSourceVolumeNode = False  # It would move the views off the slice.
-        editor.setEffectNameOrder(EFFECTS)
         editor.setMRMLSegmentEditorNode(slicer.mrmlScene.AddNode(settings))
         editor.setMRMLScene(slicer.mrmlScene)
         return editor

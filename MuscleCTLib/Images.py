@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtk.util.numpy_support import get_vtk_array_type, vtk_to_numpy
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,8 @@ def imageOf(voxels: np.ndarray | None, box: Box, geometry: slicer.vtkOrientedIma
     image.SetImageToWorldMatrix(toWorld)
     image.SetExtent(box.extent)
     if voxels is not None:
-        image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+        image.AllocateScalars(get_vtk_array_type(voxels.dtype), 1)
+        arrayOf(image)[:] = voxels
     return image
 
 

@@ -1,6 +1,6 @@
 """Functions that run in the worker. Slicer's own process imports this file, so it must not import torch."""
 
-import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +8,18 @@ import musclect
 from musclect.ct import CT
 from musclect.result import Result
 
+from .Layer import Layer
 from .WorkerMain import reportProgress
 
 
-def analyze(analysisName: str, ct: CT, options: dict[str, Any]) -> dict[str, Any]:
-    """The fields of the result, less the scan: the caller has that already."""
+def analyze(analysisName: str, ct: CT, options: dict[str, Any]) -> tuple[Result, Layer]:
+    """The result comes measured, so that the window does not pause, and without the scan, which the caller has."""
     result = getattr(musclect, analysisName)(ct, **options)
-    return {field.name: getattr(result, field.name) for field in dataclasses.fields(result) if field.name != "ct"}
+    with ThreadPoolExecutor(1) as pool:
+        layer = pool.submit(Layer.of, result)
+        result.measurements  # noqa: B018
+    del vars(result)["ct"]
+    return result, layer.result()
 
 
 def addCase(*arguments: Any, **keywords: Any) -> Path | None:

@@ -10,7 +10,8 @@ from musclect.measure.areas import Profile, profiles
 from musclect.measure.tissues import TISSUES, apply_ranges
 from musclect.result import Result
 
-from .Record import Record, checksumOf, volumeOf
+from .Layer import checksumOf
+from .Record import Record
 from .Segments import labelSlices, tissuesOf
 
 R = TypeVar("R", bound=Result)
@@ -22,12 +23,12 @@ class Measuring(Generic[R]):
     def __init__(self, segmentationNode: slicer.vtkMRMLSegmentationNode, result: R, checksums: list[int]) -> None:
         """`checksums` are those of the node's slices when `result` was true of them."""
         self.node, self.result, self._checksums = segmentationNode, result, list(checksums)
-        self._scan = Record.read(segmentationNode).scanOf(volumeOf(segmentationNode), result.ct)
+        self._scan = Record.read(segmentationNode).scanOf(segmentationNode, result.ct)
 
     def update(self, fields: dict[str, Any]) -> R | None:
         """The result with these of its own fields; None if more has changed than some slices of the segments."""
         record, before = Record.read(self.node), self.result
-        record.scanOf(volumeOf(self.node), before.ct)
+        record.scanOf(self.node, before.ct)
         if not self._scan.hasSameVoxels or tissuesOf(self.node) != before.tissues:
             return None
         changed = []

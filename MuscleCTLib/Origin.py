@@ -38,16 +38,23 @@ def scanInfoOf(volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> ScanInfo:
     return replace(describe(headers[0]), dicom_files=files) if headers else ScanInfo()
 
 
-def markAsCase(volumeNode: slicer.vtkMRMLScalarVolumeNode, out: Path, case: str, info: ScanInfo) -> None:
+def markAsCase(
+    volumeNode: slicer.vtkMRMLScalarVolumeNode, out: Path, case: str, info: ScanInfo, kTrue: list[float] | None
+) -> None:
     values = {name: value for name, value in vars(info).items() if isinstance(value, str | int | float)}
     files = [(str(file.path), file.member) for file in info.dicom_files]
     fields = {"formatVersion": FORMAT_VERSION, "out": str(out), "case": case, "info": values, "files": files}
-    volumeNode.SetAttribute(CASE_ATTRIBUTE, json.dumps(fields))
+    volumeNode.SetAttribute(CASE_ATTRIBUTE, json.dumps(fields | {"kTrue": kTrue}))
 
 
 def caseOf(volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> tuple[Path, str] | None:
     """The results folder and the case, for a volume that was opened from a batch."""
     return (Path(case["out"]), case["case"]) if (case := _readCase(volumeNode)) else None
+
+
+def kTrueOf(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> list[float] | None:
+    """The fractional k at which each slice truly lies, for a batch's case with uneven slices."""
+    return (_readCase(volumeNode) or {}).get("kTrue")
 
 
 def _readCase(volumeNode: slicer.vtkMRMLScalarVolumeNode | None) -> dict | None:

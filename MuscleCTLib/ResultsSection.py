@@ -6,7 +6,7 @@ from typing import Any
 import qt
 import slicer
 
-from .Controls import nodeSelector, plainLabel, reportingErrors
+from .Controls import nodeSelector, plainLabel, reportingErrors, showRows, textTable
 from .Measuring import Measuring
 from .Record import MODULE_ATTRIBUTE, Record
 from .SegmentationLogic import SegmentationLogic
@@ -38,13 +38,9 @@ class ResultsSection(slicer.util.VTKObservationMixin):
         self.selector.toolTip = "Each click on Segment adds a result. Earlier ones keep their corrections."
         self.selector.setMRMLScene(slicer.mrmlScene)
         self.selector.connect("currentNodeChanged(vtkMRMLNode*)", self._onSelected)
-        self.table = qt.QTableWidget(0, 3)
-        self.table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
+        self.table = textTable()
         self.table.setVerticalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
         self.table.horizontalHeader().hide()
-        self.table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
-        self.table.verticalHeader().hide()
         self.warningsLabel = plainLabel()
         form.addRow("Segmentation:", self.selector)
         form.addRow(self.warningsLabel)
@@ -78,6 +74,8 @@ class ResultsSection(slicer.util.VTKObservationMixin):
     def cleanup(self) -> None:
         self._timer.stop()
         self.removeObservers()
+        self.selector.blockSignals(True)
+        self.node = self.result = self._measuring = None
 
     def _onSelected(self, node: slicer.vtkMRMLSegmentationNode | None) -> None:
         if node is self.node:
@@ -106,11 +104,7 @@ class ResultsSection(slicer.util.VTKObservationMixin):
 
     def _fillTable(self) -> None:
         rows = self._logic.rows(self.result) if self.result else []
-        self.table.rowCount = len(rows)
-        for index, row in enumerate(rows):
-            for column, text in enumerate(row):
-                self.table.setItem(index, column, qt.QTableWidgetItem(text))
-            self.table.item(index, 1).setTextAlignment(qt.Qt.AlignRight | qt.Qt.AlignVCenter)
+        showRows(self.table, rows, 1)
         self.table.resizeRowsToContents()
         self.table.setFixedHeight(self.table.verticalHeader().length() + 2 * self.table.frameWidth)
         self.table.visible = bool(rows)

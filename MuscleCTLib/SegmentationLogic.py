@@ -13,8 +13,9 @@ from musclect.report.quantities import QUANTITIES
 from musclect.result import Result
 
 from . import Jobs
+from .Layer import Layer, checksumOf
 from .Measuring import Measuring
-from .Record import INFO_FIELDS, MODULE_ATTRIBUTE, VOLUME_ROLE, Record, checksumOf, resultNodes, volumeOf
+from .Record import INFO_FIELDS, MODULE_ATTRIBUTE, VOLUME_ROLE, Record, resultNodes, volumeOf
 from .Scan import Scan
 from .Segments import addSegments, labelSlices, tissuesOf
 from .Tables import Row, companionNode, fillTable
@@ -46,27 +47,30 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
         """Segment and wait. `options` are those of `musclect.analyze_l3` or `musclect.segment_surface`."""
         run = self.start(Scan.of(volumeNode), **options)
         try:
-            return self.addResult(volumeNode, self.finish(run))
+            return self.addResult(volumeNode, *self.finish(run))
         finally:
             run.job.cancel()
 
     def start(self, scan: Scan, **options: Any) -> Run:
         return Run(scan, self.worker.submit(Jobs.analyze, self.analysisName, scan.ct, options))
 
-    def finish(self, run: Run) -> R:
-        fields = run.job.result()
+    def finish(self, run: Run) -> tuple[R, Layer]:
+        result, layer = run.job.result()
         run.scan.checkUnchanged()
-        return self.resultClass(ct=run.scan.ct, **fields)
+        vars(result)["ct"] = run.scan.ct
+        return result, layer
 
-    def addResult(self, volumeNode: slicer.vtkMRMLScalarVolumeNode, result: R) -> slicer.vtkMRMLSegmentationNode:
+    def addResult(
+        self, volumeNode: slicer.vtkMRMLScalarVolumeNode, result: R, layer: Layer
+    ) -> slicer.vtkMRMLSegmentationNode:
         """Always a new node: an earlier one may hold the user's corrections."""
-        name = slicer.mrmlScene.GenerateUniqueName(f"{volumeNode.GetName()} {self.title(result)}")
-        labels, grid = result.stored_labels(), result.ct.grid
+        name, grid = slicer.mrmlScene.GenerateUniqueName(f"{volumeNode.GetName()} {self.title(result)}"), result.ct.grid
         self.rows(result)  # Measuring comes first, so that a failure leaves the scene as it was.
         record = Record(
             shape=list(grid.shape),
             ijkToLps=grid.ijk_to_lps.tolist(),
-            checksums=list(map(checksumOf, grid.from_input(labels)[result.slab] if grid.resampled else result.labels)),
+            kTrue=grid.stored.k_true.tolist(),
+            checksums=layer.checksums,
             modelVersion=result.model_version,
             warnings=list(result.warnings),
             details=self.detailsOf(result),
@@ -80,7 +84,7 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
         record.write(node)
         slicer.mrmlScene.AddNode(node)
         node.SetNodeReferenceID(VOLUME_ROLE, volumeNode.GetID())
-        addSegments(node, volumeNode, labels, result.tissues)
+        addSegments(node, volumeNode, result, layer)
         hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
         volumeItem, item = hierarchy.GetItemByDataNode(volumeNode), hierarchy.GetItemByDataNode(node)
         if volumeItem and item:
@@ -100,7 +104,7 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
         fields = self.fieldsFrom(record.details)
         if earlier and earlier.update(fields):
             return earlier
-        scan = record.scanOf(volumeOf(segmentationNode))
+        scan = record.scanOf(segmentationNode)
         slab = self.slabOf(record.details, len(scan.ct.hu))
         labels = np.empty(scan.ct.hu[slab].shape, np.uint8)
         for index, sliceLabels in enumerate(labelSlices(segmentationNode, scan, slab)):

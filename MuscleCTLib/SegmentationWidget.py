@@ -15,6 +15,7 @@ from .Dependencies import ensureTorch, hasTorch
 from .EditorSection import EditorSection
 from .ExportSection import ExportSection
 from .JobMonitor import JobMonitor
+from .Layer import Layer
 from .Record import volumeOf
 from .ResultsSection import ResultsSection
 from .Scan import Scan
@@ -55,6 +56,8 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.NodeRemovedEvent, self._onNodeRemoved)
         self.addObserver(slicer.mrmlScene, slicer.vtkMRMLScene.EndImportEvent, self._onSceneLoaded)
         self.onVolumeChanged()
+        if self.parent.isEntered:  # Reload makes a new panel in the open module, and does not enter it.
+            self.enter()
 
     def setupInputs(self, form: qt.QFormLayout) -> None:
         self.volumeSelector = nodeSelector("vtkMRMLScalarVolumeNode")
@@ -90,7 +93,9 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
         for section in (self, self.exporting, self.batch, self.training):
             section.monitor.cancel()
         self.exit()
+        self.volumeSelector.blockSignals(True)  # After Reload the old widgets live on, hidden.
         self.results.cleanup()
+        self.editing.cleanup()
         self.removeObservers()
         self.logic.worker.stop()
 
@@ -102,10 +107,10 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
     def startSegmenting(self, scan: Scan, options: dict[str, Any]) -> None:
         ensureTorch()
         self._run = run = self.logic.start(scan, **options)
-        self.monitor.watch(run.job, "Segmenting...", lambda: self.onSegmented(run.scan, self.logic.finish(run)))
+        self.monitor.watch(run.job, "Segmenting...", lambda: self.onSegmented(run.scan, *self.logic.finish(run)))
 
-    def onSegmented(self, scan: Scan, result: Any) -> None:
-        node = self.logic.addResult(scan.volumeNode, result)
+    def onSegmented(self, scan: Scan, result: Any, layer: Layer) -> None:
+        node = self.logic.addResult(scan.volumeNode, result, layer)
         self.results.select(node, result)
         self._onResultChosen()
 
@@ -165,4 +170,8 @@ class SegmentationWidget(ScriptedLoadableModuleWidget, slicer.util.VTKObservatio
             self.monitor.cancel("Cancelled, since the volume is no longer in the scene.")
 
     def _onSceneLoaded(self, scene: slicer.vtkMRMLScene, event: str) -> None:
-        qt.QTimer.singleShot(0, lambda: self.onVolumeChanged())  # The selectors may hear of the scene after we do.
+        qt.QTimer.singleShot(0, self._followLoadedScene)  # The selectors may hear of the scene after we do.
+
+    def _followLoadedScene(self) -> None:
+        self.onVolumeChanged()
+        self.editing.setEntered(self.isShown)

@@ -10,8 +10,10 @@ import vtk
 
 from musclect.errors import RefusedInput
 from musclect.measure.tissues import MUSCLE, MUSCLE_HU, TISSUES, Tissue, in_range
+from musclect.result import Result
 
 from .Images import Box, arrayOf, boxOf, geometryOf, imageOf
+from .Layer import Layer
 from .Scan import Scan
 
 LABELMAP = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
@@ -21,16 +23,17 @@ TERMINOLOGY_FOLDER = Path(__file__).resolve().parents[1] / "Resources" / "Termin
 def addSegments(
     segmentationNode: slicer.vtkMRMLSegmentationNode,
     volumeNode: slicer.vtkMRMLScalarVolumeNode,
-    labels: np.ndarray,
-    tissues: Sequence[Tissue],
+    result: Result,
+    layer: Layer,
 ) -> None:
     """Fill a new node. Its segments share one labelmap, and move with the volume."""
     loadTerminology()
     segmentationNode.SetAndObserveTransformNodeID(volumeNode.GetTransformNodeID())
     segmentationNode.SetReferenceImageGeometryParameterFromVolumeNode(volumeNode)
     segmentationNode.CreateDefaultDisplayNodes()
-    labelmap = _labelmap(labels, volumeNode)
-    for tissue in tissues:
+    start, voxels = layer.storedBox(result)
+    labelmap = imageOf(voxels, Box(start, start + voxels.shape), geometryOf(volumeNode))
+    for tissue in result.tissues:
         segment = slicer.vtkSegment()
         segment.SetName(tissue.name)
         segment.SetColor(*(channel / 255 for channel in tissue.colour))
@@ -99,13 +102,6 @@ def loadTerminology() -> None:
     """Slicer's own lists have no skeletal muscle, and none of the fats."""
     for file in sorted(TERMINOLOGY_FOLDER.glob("*.term.json")):
         slicer.modules.terminologies.logic().LoadContextFromFile(str(file))
-
-
-def _labelmap(labels: np.ndarray, volumeNode: slicer.vtkMRMLScalarVolumeNode) -> slicer.vtkOrientedImageData:
-    used = np.flatnonzero(labels.any(axis=(1, 2)))
-    first, last = (int(used[0]), int(used[-1])) if used.size else (0, 0)
-    box = Box(np.array([first, 0, 0]), np.array([last + 1, *labels.shape[1:]]))
-    return imageOf(labels[first : last + 1], box, geometryOf(volumeNode))
 
 
 def _merged(

@@ -9,7 +9,7 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleTest
 from musclect.measure.tissues import MUSCLE, MUSCLE_HU, TISSUES, in_range
 
 from .Dependencies import ensureTorch
-from .Scan import RAS_TO_LPS
+from .Placement import RAS_TO_LPS
 from .SegmentationLogic import SegmentationLogic
 
 

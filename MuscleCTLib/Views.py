@@ -6,8 +6,8 @@ import slicer
 from musclect.errors import RefusedInput
 from musclect.grid import Grid
 
+from .Placement import Shown
 from .Record import resultNodes
-from .Scan import RAS_TO_LPS, worldIjkToLps
 
 SAGITTAL, AXIAL = 0, 2
 NEAREST_COSINE = np.cos(np.radians(45))
@@ -31,25 +31,18 @@ def viewedSlice(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid) -> int:
     views = viewsAcross(volumeNode, AXIAL)
     if not views:
         raise RefusedInput("No axial view shows the chosen volume; show it in one and scroll to the slice.")
-    across, up, _, origin = (np.linalg.inv(gridToWorld(volumeNode, grid)) @ _sliceToRas(views[0]))[:3].T
-    # A tilted scan meets the view in a line; the slice that counts is the one at the scan's centre.
-    normal, start, step = np.cross(across, up), grid.slice_centre(0), grid.canonical.ijk_to_lps[:3, 2]
-    return grid.slice_at(start + step * ((origin - start) @ normal) / (step @ normal))
+    return Shown.of(volumeNode, grid).sliceIn(_sliceToRas(views[0]))
 
 
 def showSlice(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid, canonicalSlice: int) -> None:
     showVolume(volumeNode)
-    showPoint(volumeNode, gridToWorld(volumeNode, grid)[:3] @ [*grid.slice_centre(canonicalSlice), 1], AXIAL)
+    _, rows, columns = grid.canonical.shape
+    showPoint(volumeNode, Shown.of(volumeNode, grid).rasOf(canonicalSlice, (rows - 1) / 2, (columns - 1) / 2), AXIAL)
 
 
 def showPoint(volumeNode: slicer.vtkMRMLScalarVolumeNode, pointRas: np.ndarray, axis: int) -> None:
     for sliceNode in viewsAcross(volumeNode, axis):
         sliceNode.JumpSliceByOffsetting(*pointRas)
-
-
-def gridToWorld(volumeNode: slicer.vtkMRMLScalarVolumeNode, grid: Grid) -> np.ndarray:
-    """From the grid's LPS to the views' RAS. The volume may have been moved since the grid was taken."""
-    return RAS_TO_LPS @ worldIjkToLps(volumeNode) @ np.linalg.inv(grid.ijk_to_lps)
 
 
 def viewsAcross(volumeNode: slicer.vtkMRMLScalarVolumeNode, axis: int) -> list[slicer.vtkMRMLSliceNode]:

@@ -5,7 +5,9 @@ import functools
 import logging
 import pickle
 import queue
+import shutil
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from typing import IO, Any
@@ -16,6 +18,7 @@ from musclect.errors import RefusedInput
 from . import WorkerMain
 
 Replies = queue.SimpleQueue[tuple[str, Any]]
+PIPE_BYTES = 2**20
 
 
 class JobFailed(RuntimeError):
@@ -45,12 +48,13 @@ class Job:
                     self.fraction, self.status = value
                     self.onStatus(self.status)
                     waitSeconds = waitSeconds and 0
+                elif kind == "log":
+                    logging.warning(value)
                 elif kind == "fetch":
                     assert self._worker.process and self._worker.process.stdin
                     send(self._worker.process.stdin, pack(self.lent[value]))
                 else:
-                    self.lent = None
-                    self._outcome = kind, value
+                    self._outcome, self.lent, self._worker.job = (kind, value), None, None
                 if kind == "died" or (self.done and self.isLong):
                     self._worker.stop()
         return self.done
@@ -81,35 +85,33 @@ class Worker:
         """`preload` names modules that the process imports while it waits for its first job."""
         self.process: subprocess.Popen[bytes] | None = None
         self._preload = preload
-        self._job: Job | None = None
-
-    @property
-    def busy(self) -> bool:
-        return self._job is not None and not self._job.done
+        self.job: Job | None = None  # The one that is running.
 
     def start(self) -> None:
-        if self.busy or (self.process and self.process.poll() is None):
+        if self.job or (self.process and self.process.poll() is None):
             return
         self.stop()
-        self.process = start_child(WorkerMain.__name__, *self._preload)
+        # While Slicer opens its home module, sys.executable is still the application.
+        self.process = start_child(WorkerMain.__name__, *self._preload, python=shutil.which("PythonSlicer"))
+        _widenPipes(self.process)
         self._replies: Replies = queue.SimpleQueue()
         threading.Thread(target=_readReplies, args=(self.process.stdout, self._replies), daemon=True).start()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Job:
         """Call `function` in the child, which imports it by name."""
-        if self.busy:
+        if self.job:
             raise RefusedInput("MuscleCT is busy with another job; wait for it or cancel it.")
         request = pack(functools.partial(function, *arguments, **keywords))
         self.start()
         assert self.process
         threading.Thread(target=send, args=(self.process.stdin, request), daemon=True).start()
-        self._job = Job(self, self._replies)
-        return self._job
+        self.job = Job(self, self._replies)
+        return self.job
 
     def stop(self) -> None:
         """End the process and its job. The next job starts a new one."""
         process, self.process = self.process, None
-        job, self._job = self._job, None
+        job, self.job = self.job, None
         if job:
             job.cancel()
         if process:
@@ -129,10 +131,20 @@ def startLongJob(function: Callable[..., Any], /, *arguments: Any, **keywords: A
     return job
 
 
+def _widenPipes(process: Any) -> None:
+    """With Linux's default of 64 kB, the two processes wait for each other ten thousand times in one long scan."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(PermissionError):  # A user has only so much pipe memory.
+            for pipe in (process.stdin, process.stdout):
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+
 def _readReplies(pipe: IO[bytes], replies: Replies) -> None:
     try:
         with pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
-            await_greeting(pipe)
+            await_greeting(pipe, lambda line: replies.put(("log", line)))  # Slicer logs through Qt: not from here.
             while True:
                 replies.put(pickle.load(pipe))
     finally:

@@ -12,7 +12,7 @@ import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,11 +22,12 @@ _START = "import importlib, sys; sys.path[0] = sys.argv[1]; importlib.import_mod
 Request = tuple[bytes, list[memoryview]]
 
 
-def start_child(module: str, *arguments: str, defaults: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
+def start_child(
+    module: str, *arguments: str, defaults: Mapping[str, str] | None = None, python: str | None = None
+) -> subprocess.Popen[bytes]:
     """Run `module.serve(*arguments)`. `defaults` are for environment variables that are not set."""
     return subprocess.Popen(
-        # In Slicer, sys.executable is PythonSlicer.
-        [sys.executable, "-c", _START, str(Path(__file__).resolve().parents[1]), module, *arguments],
+        [python or sys.executable, "-c", _START, str(Path(__file__).resolve().parents[1]), module, *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -36,12 +37,12 @@ def start_child(module: str, *arguments: str, defaults: Mapping[str, str] | None
     )
 
 
-def await_greeting(replies: IO[bytes]) -> bool:
+def await_greeting(replies: IO[bytes], log: Callable[[str], None] = logging.warning) -> bool:
     """Whether the child started. Pickled replies follow; what it printed before is logged."""
     for line in replies:
         if line.endswith(_GREETING):
             return True
-        logging.warning("MuscleCT worker: %s", line.decode(errors="replace").rstrip())
+        log(f"MuscleCT worker: {line.decode(errors='replace').rstrip()}")
     return False
 
 

@@ -1,5 +1,6 @@
 """The measured level as a line in a sagittal view, where one click moves it."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -8,8 +9,10 @@ import qt
 import slicer
 import vtk
 
+from musclect.errors import RefusedInput
 from musclect.l3.result import L3Result
 from MuscleCTLib import Views
+from MuscleCTLib.Placement import Shown
 
 COLOUR = (1.0, 0.85, 0.2)
 CLICK_PIXELS = 3
@@ -24,13 +27,12 @@ class LevelLine(slicer.util.VTKObservationMixin):
         result: L3Result,
         onClicked: Callable[[np.ndarray], None] | None,
     ) -> None:
-        """`onClicked` gets the point in the LPS of the result's grid."""
+        """`onClicked` gets the point in RAS."""
         super().__init__()
         self._view, self._sliceNode = sliceWidget.sliceView(), sliceWidget.mrmlSliceNode()
         self._volumeNode, self._grid, self._onClicked = volumeNode, result.ct.grid, onClicked
         _, rows, columns = self._grid.canonical.shape
-        ends = [(result.canonical_slice, row, columns // 2) for row in (0, rows - 1)]
-        self._endsLps = np.c_[self._grid.canonical.points(np.array(ends)), [1, 1]]
+        self._endsKji = [(result.canonical_slice, row, columns // 2) for row in (0, rows - 1)]
         self._pressedAt: tuple[int, int] | None = None
         self._line, self._lineActor, self.label = vtk.vtkLineSource(), vtk.vtkActor2D(), vtk.vtkTextActor()
         self._style(result)
@@ -47,6 +49,7 @@ class LevelLine(slicer.util.VTKObservationMixin):
 
     def remove(self) -> None:
         self._timer.stop()
+        self._timer.disconnect("timeout()", self._report)  # PythonQt would keep this object, and so the volume.
         self.removeObservers()
         for actor in (self._lineActor, self.label):
             self._renderer.RemoveViewProp(actor)
@@ -64,22 +67,23 @@ class LevelLine(slicer.util.VTKObservationMixin):
         self.label.GetTextProperty().SetFontSize(round(14 * self._view.devicePixelRatio()))
         self.label.GetTextProperty().SetBackgroundOpacity(0.6)
 
-    def _xyToLps(self) -> np.ndarray | None:
-        """None while the view shows another volume, or is not sagittal."""
-        if self._sliceNode not in Views.viewsAcross(self._volumeNode, Views.SAGITTAL):
-            return None
-        transformNode = self._volumeNode.GetParentTransformNode()
-        if transformNode and not transformNode.IsTransformToWorldLinear():
-            return None
-        xyToRas = slicer.util.arrayFromVTKMatrix(self._sliceNode.GetXYToRAS())
-        return np.linalg.solve(Views.gridToWorld(self._volumeNode, self._grid), xyToRas)
+    def _shown(self) -> Shown | None:
+        """None while the view shows another volume or is not sagittal, and while the volume is warped."""
+        with contextlib.suppress(RefusedInput):
+            if self._sliceNode in Views.viewsAcross(self._volumeNode, Views.SAGITTAL):
+                return Shown.of(self._volumeNode, self._grid)
+        return None
+
+    def _xyToRas(self) -> np.ndarray:
+        return slicer.util.arrayFromVTKMatrix(self._sliceNode.GetXYToRAS())
 
     def _draw(self, *event: Any) -> None:
-        xyToLps = self._xyToLps()
+        shown = self._shown()
         for actor in (self._lineActor, self.label):
-            actor.SetVisibility(xyToLps is not None)
-        if xyToLps is not None:
-            left, right = sorted(np.linalg.solve(xyToLps, self._endsLps.T)[:2].T.tolist())
+            actor.SetVisibility(shown is not None)
+        if shown:
+            ends = [[*shown.rasOf(*kji), 1] for kji in self._endsKji]
+            left, right = sorted(np.linalg.solve(self._xyToRas(), np.transpose(ends))[:2].T.tolist())
             self._line.SetPoint1(*left, 0)
             self._line.SetPoint2(*right, 0)
             self.label.SetPosition(max(left[0], 0) + 4, left[1] + 6)
@@ -94,9 +98,9 @@ class LevelLine(slicer.util.VTKObservationMixin):
         if event == "LeftButtonPressEvent" and not modified and mode.GetCurrentInteractionMode() == mode.ViewTransform:
             self._pressedAt = xy
         elif event == "LeftButtonReleaseEvent" and pressedAt and np.hypot(*np.subtract(xy, pressedAt)) <= CLICK_PIXELS:
-            self._clickedLps = None if (xyToLps := self._xyToLps()) is None else xyToLps[:3] @ [*xy, 0, 1]
+            self._clickedRas = self._xyToRas()[:3] @ [*xy, 0, 1]
             self._timer.start(slicer.app.doubleClickInterval)
 
     def _report(self) -> None:
-        if self._onClicked and self._clickedLps is not None:
-            self._onClicked(self._clickedLps)
+        if self._onClicked and self._shown():
+            self._onClicked(self._clickedRas)

@@ -11,7 +11,9 @@ from musclect.l3.result import L3Result
 from musclect.measure.patient import Patient
 from MuscleCTLib import Views
 from MuscleCTLib.Controls import reportingErrors
+from MuscleCTLib.Layer import Layer
 from MuscleCTLib.Origin import originOf, scanInfoOf
+from MuscleCTLib.Placement import Shown
 from MuscleCTLib.Record import volumeOf
 from MuscleCTLib.Scan import Scan
 from MuscleCTLib.SegmentationWidget import SegmentationWidget
@@ -37,11 +39,18 @@ class L3MuscleCSAWidget(SegmentationWidget):
 
     def setupSections(self, correctForm: qt.QFormLayout) -> None:
         self.levelLines: list[LevelLine] = []
+        self._volumeObserver = slicer.util.VTKObservationMixin()  # Only removing all its observers frees the volume.
         self._patientOrigin: Any = None
         self._patientResult = None
         self._correctSection = correctForm.parentWidget()
         self._correctSection.connect("contentsCollapsed(bool)", self._drawLevel)
         self.results.listeners.append(self._onResultChanged)
+        if layoutManager := slicer.app.layoutManager():
+            layoutManager.connect("layoutChanged(int)", self._drawLevel)  # A view is made when a layout first needs it.
+
+    def cleanup(self) -> None:
+        self._volumeObserver.removeObservers()
+        super().cleanup()
 
     def enter(self) -> None:
         super().enter()
@@ -58,19 +67,19 @@ class L3MuscleCSAWidget(SegmentationWidget):
         grid = scan.ct.grid
         return super().options(scan) | {"slice_index": grid.stored_index(Views.viewedSlice(scan.volumeNode, grid))}
 
-    def onSegmented(self, scan: Scan, result: L3Result) -> None:
+    def onSegmented(self, scan: Scan, result: L3Result, layer: Layer) -> None:
         patient, contrast = self._askedFor
         if self.volumeSelector.currentNode() is scan.volumeNode:  # The user may have typed meanwhile.
             with reportingErrors(self.monitor.statusLabel, dialog=False):
                 patient, contrast = self.patientFields.read(), self.patientFields.contrast
         ct = replace(result.ct, info=replace(result.ct.info, contrast=contrast))
-        super().onSegmented(scan, replace(result, patient=patient, ct=ct))
+        super().onSegmented(scan, replace(result, patient=patient, ct=ct), layer)
 
     def onVolumeChanged(self) -> None:
-        self.removeObservers(self._showHeader)
+        self._volumeObserver.removeObservers()
         if volumeNode := self.volumeSelector.currentNode():
             # The DICOM module adds the node first, and says afterwards where it came from.
-            self.addObserver(volumeNode, "ModifiedEvent", self._showHeader)
+            self._volumeObserver.addObserver(volumeNode, "ModifiedEvent", self._showHeader)
         self._showHeader()
         super().onVolumeChanged()
 
@@ -95,9 +104,9 @@ class L3MuscleCSAWidget(SegmentationWidget):
 
         result, volumeNode = self.results.result, volumeOf(self.results.node)
         grid, index = result.ct.grid, result.canonical_slice
-        (spine,) = grid.canonical.points(np.array([(index, result.hu.shape[1] // 2, spine_column(result.ct, index))]))
+        spine = Shown.of(volumeNode, grid).rasOf(index, result.hu.shape[1] // 2, spine_column(result.ct, index))
         Views.showSlice(volumeNode, grid, index)
-        Views.showPoint(volumeNode, Views.gridToWorld(volumeNode, grid)[:3] @ [*spine, 1], Views.SAGITTAL)
+        Views.showPoint(volumeNode, spine, Views.SAGITTAL)
 
     def _drawLevel(self) -> None:
         """While Correct is open, a click in a view is meant for the editor."""
@@ -109,14 +118,14 @@ class L3MuscleCSAWidget(SegmentationWidget):
             for name in layoutManager.sliceViewNames():
                 self.levelLines.append(LevelLine(layoutManager.sliceWidget(name), volumeNode, result, onClicked))
 
-    def _moveLevel(self, pointLps: np.ndarray) -> None:
-        result = self.results.result
+    def _moveLevel(self, pointRas: np.ndarray) -> None:
+        result, volumeNode = self.results.result, volumeOf(self.results.node)
         with reportingErrors(self.monitor.statusLabel, dialog=False):
-            index = result.ct.grid.slice_at(pointLps)
+            index = Shown.of(volumeNode, result.ct.grid).sliceAt(pointRas)
             if index != result.canonical_slice and self.monitor.job is None:
                 self._askedFor = self.patientFields.read(), self.patientFields.contrast
                 options = self.modelOptions() | {"slice_index": result.ct.grid.stored_index(index)}
-                self.startSegmenting(Scan.of(volumeOf(self.results.node)), options)
+                self.startSegmenting(Scan.of(volumeNode), options)
 
     def _onPatientEdited(self) -> None:
         patient = Patient()

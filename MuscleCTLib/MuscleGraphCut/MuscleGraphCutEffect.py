@@ -84,12 +84,11 @@ class MuscleGraphCutEffect(AbstractScriptedSegmentEditorEffect):
         settings, source = effect.parameterSetNode(), effect.sourceVolumeImageData()
         node = settings.GetSegmentationNode()
         segment = node.GetSegmentation().GetSegment(settings.GetSelectedSegmentID())
-        transformNode = node.GetParentTransformNode()
-        points = np.array([self.xyToIjk(xy, line.viewWidget, source, transformNode)[::-1] for xy in line.points])
-        stroke = Stroke.through(points, line.adding, boxOf(source))
+        points = _kjiOf(line.points, line.viewWidget, node, source)
+        stroke = Stroke.through(np.rint(points), line.adding, boxOf(source))
         if not len(stroke.voxels):
             return
-        viewAxis = None if self.volumeBox.checked else self._viewAxis(line.viewWidget, source, transformNode)
+        viewAxis = None if self.volumeBox.checked else _viewAxis(line, node, source)
         session = self._sessions.setdefault(segment, StrokeSession())
         box, changed = session.cut(stroke, source, segment, viewAxis)
         if changed.any():
@@ -101,13 +100,26 @@ class MuscleGraphCutEffect(AbstractScriptedSegmentEditorEffect):
             )
         session.remember(stroke, source, segment)
 
-    def _viewAxis(self, viewWidget: Any, source: slicer.vtkOrientedImageData, transformNode: Any) -> int:
-        """The array axis that is nearest to the direction of view."""
-        corners = [self.xyToIjk(xy, viewWidget, source, transformNode) for xy in ((0, 0), (1000, 0), (0, 1000))]
-        origin, right, up = np.multiply(corners, source.GetSpacing())
-        return int(np.abs(np.cross(right - origin, up - origin))[::-1].argmax())
-
     def _endLine(self) -> None:
         if self._line:
             self._line.remove()
         self._line = None
+
+
+def _kjiOf(
+    pointsXy: Any, viewWidget: Any, node: slicer.vtkMRMLSegmentationNode, source: slicer.vtkOrientedImageData
+) -> np.ndarray:
+    """The base class's `xyToIjk` ignores the acquisition transform of an uneven or tilted DICOM series."""
+    toIjk, fromWorld, toImage = vtk.vtkGeneralTransform(), vtk.vtkGeneralTransform(), vtk.vtkMatrix4x4()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(None, node.GetParentTransformNode(), fromWorld)
+    source.GetWorldToImageMatrix(toImage)
+    for step in (toImage, fromWorld, viewWidget.mrmlSliceNode().GetXYToRAS()):
+        toIjk.Concatenate(step)
+    return np.array([toIjk.TransformPoint(x, y, 0)[::-1] for x, y in pointsXy])
+
+
+def _viewAxis(line: StrokeLine, node: slicer.vtkMRMLSegmentationNode, source: slicer.vtkOrientedImageData) -> int:
+    """The array axis that is nearest to the direction of view."""
+    corners = _kjiOf(np.add(line.points[0], [(0, 0), (10, 0), (0, 10)]), line.viewWidget, node, source)
+    origin, right, up = corners * source.GetSpacing()[::-1]
+    return int(np.abs(np.cross(right - origin, up - origin)).argmax())

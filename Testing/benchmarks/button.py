@@ -4,7 +4,6 @@ python Testing/benchmarks/button.py [--slices 1400] [--repeats 3]
 """
 
 import argparse
-import statistics
 import sys
 import tempfile
 import time
@@ -29,8 +28,13 @@ def seconds(work):
 
 
 def click(panel):
-    earlier = panel.results.node
-    assert user.segment(panel) is not earlier, widgets.take_dialogs()
+    """The time until the result is shown, and the longest that the window stood still."""
+    earlier, start = panel.results.node, time.perf_counter()
+    pause = seconds(partial(user.click, panel.segmentButton))
+    while panel.monitor.job:
+        pause = max(pause, seconds(slicer.app.processEvents))
+    assert panel.results.node is not earlier, widgets.take_dialogs()
+    return time.perf_counter() - start, pause
 
 
 def engine_seconds(panel, volume):
@@ -65,20 +69,20 @@ def main(slices, repeats, folder):
         print(f"Opening {name}: {seconds(partial(modules.select, name)):.2f} s")
     from scans import abdomen, long_scan  # Only now, or the start-up would find the engine imported.
 
-    print("\nCold includes starting the worker and loading torch, which begins when a module is opened.\n")
-    print("| Module | Slices | Cold (s) | Warm (s) | Engine alone (s) | Stroke (s) | Measuring again (s) |")
-    print("|---" * 7 + "|")
+    print("\nIn seconds. Cold includes starting the worker and loading torch, which begins when a module is opened.\n")
+    print("| Module | Slices | Cold | Warm | Longest pause | Engine alone | Stroke | Measuring again |")
+    print("|---" * 8 + "|")
     for ct in (abdomen(), long_scan(slices, LENGTH_MM / slices)):
         for name in MODULES:
             panel = modules.select(name)
             volume = slicer.util.addVolumeFromArray(ct.hu, np.diag([-1, -1, 1, 1]) @ ct.grid.canonical.ijk_to_lps)
             user.choose(panel.volumeSelector, volume)
             panel.logic.worker.stop()
-            cold, warm = seconds(partial(click, panel)), []
+            cold, warm = click(panel)[0], []
             for _ in range(repeats):
                 slicer.mrmlScene.RemoveNode(panel.results.node)
-                warm.append(seconds(partial(click, panel)))
-            times = cold, statistics.median(warm), engine_seconds(panel, volume), *edit_seconds(panel, volume)
+                warm.append(click(panel))
+            times = cold, *np.median(warm, axis=0), engine_seconds(panel, volume), *edit_seconds(panel, volume)
             print(f"| {name} | {len(ct.hu)} | {' | '.join(f'{each:.2f}' for each in times)} |", flush=True)
             slicer.mrmlScene.Clear(0)
     modules.unload()

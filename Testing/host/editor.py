@@ -49,12 +49,9 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
         return self._logic.GetSegmentEditorNode()
 
     def setSegmentationNode(self, node):
-        if node is not self.segmentationNode():
+        if node is not self._logic.GetSegmentationNode():
             self._logic.SetSegmentationNode(node)
             self.setActiveEffect(None)
-
-    def segmentationNode(self):
-        return self._logic.GetSegmentationNode()
 
     def setSourceVolumeNode(self, node):
         self._logic.SetSourceVolumeNode(node)
@@ -63,7 +60,7 @@ class qMRMLSegmentEditorWidget(qMRMLWidget):
         self._logic.SetCurrentSegmentID(segment_id)
 
     def setEffectNameOrder(self, names):
-        """The host shows no buttons."""
+        self._offered = names
 
     def activeEffect(self):
         return self._active

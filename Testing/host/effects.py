@@ -4,7 +4,6 @@ import importlib.util
 import sys
 from pathlib import Path
 
-import slicer
 from PySide6 import QtCore, QtWidgets
 
 from host.qt_proxy import unwrap, wrap
@@ -81,8 +80,3 @@ class AbstractScriptedSegmentEditorEffect:
 
     def register(self):
         registered.setdefault(self.scriptedEffect.name, unwrap(self.scriptedEffect))
-
-    def xyToIjk(self, xy, viewWidget, image, parentTransformNode=None):
-        ijk, slice_node = [0, 0, 0], viewWidget.mrmlSliceNode()
-        slicer.vtkSlicerSegmentEditorLogic.XyzToIjk([*xy, 0], ijk, slice_node, image, parentTransformNode)
-        return ijk

@@ -26,7 +26,12 @@ class qSlicerScriptedLoadableModuleWidget(QtWidgets.QWidget):
     def __init__(self, widget_class):
         super().__init__()
         QtWidgets.QVBoxLayout(self)
-        self._self = widget_class(wrap(self))
+        self._class = widget_class
+        self.reload()
+
+    def reload(self):
+        """As in Slicer, the new panel is not entered, even while its module is open."""
+        self._self = self._class(wrap(self))
         self._self.setup()
 
     def self(self):

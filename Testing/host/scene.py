@@ -8,6 +8,7 @@ import vtk
 
 _LOGICS = {
     "Colors": "vtkMRMLColorLogic",
+    "Data": "vtkSlicerDataModuleLogic",
     "Volumes": "vtkSlicerVolumesLogic",
     "Terminologies": "vtkSlicerTerminologiesModuleLogic",
     "SubjectHierarchy": "vtkSlicerSubjectHierarchyModuleLogic",

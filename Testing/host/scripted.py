@@ -2,7 +2,6 @@
 
 import sys
 import unittest
-from pathlib import Path
 
 import slicer
 
@@ -19,9 +18,6 @@ class ScriptedLoadableModule:
         super().__init__()
         self.parent = parent
         self.moduleName = type(self).__name__
-
-    def resourcePath(self, filename):
-        return str(Path(self.parent.path).parent / "Resources" / filename)
 
     def runTest(self):
         getattr(sys.modules[self.__module__], f"{self.moduleName}Test")().runTest()
@@ -45,15 +41,6 @@ class ScriptedLoadableModuleLogic:
     def __init__(self, parent=None):
         super().__init__()
         self.moduleName = type(self).__name__.removesuffix("Logic")
-
-    def getParameterNode(self):
-        node = slicer.mrmlScene.GetSingletonNode(self.moduleName, "vtkMRMLScriptedModuleNode")
-        if node is None:
-            node = slicer.vtkMRMLScriptedModuleNode()
-            node.SetSingletonTag(self.moduleName)
-            node.SetAttribute("ModuleName", self.moduleName)
-            node = slicer.mrmlScene.AddNode(node)
-        return node
 
 
 class ScriptedLoadableModuleTest(unittest.TestCase):

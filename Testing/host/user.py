@@ -6,7 +6,7 @@ import SimpleITK as sitk
 import slicer
 import vtk
 from PySide6 import QtCore, QtTest
-from vtk.util.numpy_support import vtk_to_numpy
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from host.application import wait_until
 from host.qt_proxy import unwrap
@@ -50,13 +50,20 @@ def open_editor(panel):
     return panel.editing.editor.activeEffect().self()
 
 
+def world_of(volume, kji):
+    ijk_to_ras, world = vtk.vtkMatrix4x4(), [0, 0, 0]
+    volume.GetIJKToRASMatrix(ijk_to_ras)
+    volume.TransformPointToWorld(ijk_to_ras.MultiplyPoint([*kji[::-1], 1])[:3], world)
+    return np.array(world)
+
+
 def drag(volume, *voxels_kji, view="Red"):
     """Move the mouse through these voxels with the left button down."""
-    widget, ijk_to_ras = unwrap(slicer.app).layoutManager().sliceWidget(view), vtk.vtkMatrix4x4()
-    slicer.vtkSlicerSegmentEditorLogic.ImageToWorldMatrix(volume, ijk_to_ras)
-    to_xy = np.linalg.solve(*map(slicer.util.arrayFromVTKMatrix, (widget.mrmlSliceNode().GetXYToRAS(), ijk_to_ras)))
+    widget = unwrap(slicer.app).layoutManager().sliceWidget(view)
+    xy_to_ras = slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS())
     for number, voxel in enumerate(voxels_kji):
-        widget._interactor.SetEventInformation(*np.rint(to_xy[:2] @ [*voxel[::-1], 1]).astype(int))
+        xy = np.linalg.solve(xy_to_ras, [*world_of(volume, voxel), 1])[:2]
+        widget._interactor.SetEventInformation(*np.rint(xy).astype(int))
         widget._interactor.InvokeEvent("MouseMoveEvent" if number else "LeftButtonPressEvent")
     widget._interactor.InvokeEvent("LeftButtonReleaseEvent")
 
@@ -70,15 +77,40 @@ def press_key(key, view="Red"):
 def load_dicom(folder):
     """As the DICOM module does: the node is added first, and gets its instance UIDs afterwards."""
     files = sitk.ImageSeriesReader.GetGDCMSeriesFileNames(str(folder))
-    uids = [pydicom.dcmread(file, specific_tags=["SOPInstanceUID"]).SOPInstanceUID for file in files]
+    images = [pydicom.dcmread(file, stop_before_pixels=True) for file in files]
+    uids = [image.SOPInstanceUID for image in images]
     unwrap(slicer.dicomDatabase).files.update(zip(uids, files, strict=True))
     names = vtk.vtkStringArray()
     for file in files:
         names.InsertNextValue(file)
     node = slicer.modules.volumes.logic().AddArchetypeScalarVolume(files[0], "3: Abdomen", 0, names)
     node.SetAttribute("DICOM.instanceUIDs", " ".join(uids))
+    _add_acquisition_transform(node, images)
     slicer.util.setSliceViewerLayers(background=node, fit=True)
     return node
+
+
+def _add_acquisition_transform(volume, images):
+    """As the DICOM module does by default when a slice's corner is more than 0.001 mm from where the node has it."""
+    columns, rows, slices = volume.GetImageData().GetDimensions()
+    shifts = np.empty((slices, 2, 2, 3))
+    for k, j, i in np.ndindex(slices, 2, 2):
+        edges = np.reshape(images[k].ImageOrientationPatient, (2, 3)).T * images[k].PixelSpacing[::-1]
+        lps = edges @ [i * columns, j * rows] + images[k].ImagePositionPatient
+        shifts[k, j, i] = lps * [-1, -1, 1] - world_of(volume, (k, j * rows, i * columns))
+    if np.abs(shifts).max() <= 1e-3:
+        return
+    grid, directions, transform = vtk.vtkImageData(), vtk.vtkMatrix4x4(), slicer.vtkOrientedGridTransform()
+    grid.SetOrigin(volume.GetOrigin())
+    grid.SetDimensions(2, 2, slices)
+    grid.SetSpacing(np.multiply(volume.GetSpacing(), [columns, rows, 1]))
+    grid.GetPointData().SetScalars(numpy_to_vtk(shifts.reshape(-1, 3), deep=True))
+    volume.GetIJKToRASDirectionMatrix(directions)
+    transform.SetGridDirectionMatrix(directions)
+    transform.SetDisplacementGridData(grid)
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLGridTransformNode")
+    node.SetAndObserveTransformToParent(transform)
+    volume.SetAndObserveTransformNodeID(node.GetID())
 
 
 def add_volume(ct, name="ct"):
@@ -111,6 +143,15 @@ def paint(segmentation, volume, segment_id, where, mode="Add", overlap=False):
     )
     editor.SetSegmentEditorNode(None)
     slicer.mrmlScene.RemoveNode(settings)
+
+
+def save_and_load(panel, folder):
+    """Save the scene, close it, open it again, and wait for the panel's numbers."""
+    assert slicer.mrmlScene.WriteToMRB(str(folder / "scene.mrb"))
+    slicer.mrmlScene.Clear(0)
+    assert shown_values(panel) == {}
+    assert slicer.mrmlScene.ReadFromMRB(str(folder / "scene.mrb"), True)
+    wait_until(lambda: panel.results.result, timeout_s=20)
 
 
 def shown_values(panel):

@@ -45,6 +45,8 @@ class qMRMLSliceWidget(QtCore.QObject):
 
 
 class qSlicerLayoutManager(QtCore.QObject):
+    layoutChanged = QtCore.Signal(int)
+
     def __init__(self, scene, application_logic):
         super().__init__()
         self._application_logic, self._views = application_logic, {}

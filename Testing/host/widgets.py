@@ -1,6 +1,6 @@
 """Stand-ins for the CTK and qMRML widgets that the product uses. Add a class here and `ctk` or `slicer` offers it."""
 
-import slicer
+import vtk
 from PySide6 import QtCore, QtWidgets
 
 _dialogs = []
@@ -35,7 +35,7 @@ class ctkCollapsibleButton(QtWidgets.QGroupBox):
 
 
 class ctkPathLineEdit(QtWidgets.QLineEdit):
-    Files, Dirs, Readable = 0x002, 0x001, 0x010
+    Files, Dirs = 0x002, 0x001
     AdjustToMinimumContentsLength = 2
     currentPathChanged = QtCore.Signal(str)
     showHistoryButton, sizeAdjustPolicy = stored("showHistoryButton", True), stored("sizeAdjustPolicy", 0)
@@ -72,7 +72,7 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
 
     def __init__(self, parent=None):
         super().__init__(parent)
-        self._scene, self._current, self._nodes, self._attributes, self._observers = None, None, [], {}, []
+        self._scene, self._current, self._nodes, self._attributes, self._leaving = None, None, [], {}, None
         self.activated.connect(lambda index: self.choose(self._nodes[index]))
 
     def choose(self, node):
@@ -84,14 +84,15 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
         self._attributes[name] = value
 
     def setMRMLScene(self, scene):
-        for tag in self._observers:
-            self._scene.RemoveObserver(tag)
-        events = (slicer.vtkMRMLScene.NodeAddedEvent, slicer.vtkMRMLScene.NodeRemovedEvent) if scene else ()
-        self._scene, self._observers = scene, [scene.AddObserver(event, self._refresh) for event in events]
+        """As in Slicer, a node leaves the list before it leaves the scene; closing and loading count at the end."""
+        self._scene = scene
+        for event in (scene.NodeAddedEvent, scene.EndCloseEvent, scene.EndImportEvent):
+            scene.AddObserver(event, self._refresh)
+        scene.AddObserver(scene.NodeAboutToBeRemovedEvent, self._drop)
         self._refresh()
 
     def currentNode(self):
-        return self._current
+        return self._current if self._current and self._current.GetScene() else None
 
     def setCurrentNode(self, node):
         self._refresh(wanted=[node])
@@ -101,9 +102,17 @@ class qMRMLNodeComboBox(QtWidgets.QComboBox):
         has_attributes = all(node.GetAttribute(name) == value for name, value in self._attributes.items())
         return any(map(is_type, self.nodeTypes)) and has_attributes and not node.GetHideFromEditors()
 
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def _drop(self, scene, event, node):
+        self._leaving = node
+        self._refresh()
+        self._leaving = None
+
     def _refresh(self, *event, wanted=None):
+        if self._scene and (self._scene.IsClosing() or self._scene.IsImporting()):
+            return
         nodes = filter(self._offers, self._scene.GetNodes()) if self._scene else ()
-        self._nodes = [None] * self.noneEnabled + list(nodes)
+        self._nodes = [None] * self.noneEnabled + [node for node in nodes if node is not self._leaving]
         self.clear()
         self.addItems([node.GetName() if node else "None" for node in self._nodes])
         # Like any combo box, it moves to another entry when the current one goes, and takes the first that comes.

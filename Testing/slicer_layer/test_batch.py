@@ -86,6 +86,9 @@ def test_a_whole_body_batch_is_cancelled_resumed_and_corrected(modules, a_surfac
     assert float(table_of(out)["one.nrrd"]["muscle_volume_cm3"]) == pytest.approx(before / 2, rel=0.1)
     (file,) = out.glob("cases/*/segmentation.seg.nrrd")
     assert (sitk.GetArrayFromImage(sitk.ReadImage(file)) == 1).any(axis=(1, 2)).tolist() == [False] * 3 + [True] * 3
+    slices = panel.results.result.area_table()["slice_index"].tolist()
+    user.save_and_load(panel, tmp_path)
+    assert panel.results.result.area_table()["slice_index"].tolist() == slices == [5, 4, 3, 2, 1, 0]
     other = modules.select("L3MuscleCSA").batch
     other.outEdit.currentPath = str(out)
     assert "other MuscleCT module" in other.monitor.statusLabel.text

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import slicer
 from host import user
-from host.application import wait_until
 from host.qt_proxy import unwrap
 from host.views import slice_logic
 
@@ -15,14 +14,14 @@ def test_the_editor_follows_the_result_and_lets_go_of_the_views(modules, a_surfa
     user.open_editor(a_surface_panel)
     editor = a_surface_panel.editing.editor
     settings = editor.mrmlSegmentEditorNode()
-    assert (editor.segmentationNode(), settings.GetSourceVolumeNode()) == (first, a_volume_node)
+    assert (settings.GetSegmentationNode(), settings.GetSourceVolumeNode()) == (first, a_volume_node)
     assert settings.GetSelectedSegmentID() == "muscle"
-    assert user.segment(a_surface_panel) is editor.segmentationNode() is not first
+    assert user.segment(a_surface_panel) is settings.GetSegmentationNode() is not first
     assert editor.activeEffect() and unwrap(editor)._shortcuts
     modules.select("L3MuscleCSA")
     assert not (editor.activeEffect() or unwrap(editor)._shortcuts)
     user.choose(a_surface_panel.results.selector, None)
-    assert editor.segmentationNode() is None
+    assert settings.GetSegmentationNode() is None
 
 
 @pytest.mark.parametrize("stored_as", ["axial", "flipped", "coronal"])
@@ -78,10 +77,7 @@ def test_slices_are_offered_least_certain_first_and_their_marks_survive_saving(a
     user.click(check.acceptButton)
     assert check.progressBar.text == "2 of 56 slices checked"
 
-    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
-    slicer.mrmlScene.Clear(0)
-    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
-    wait_until(lambda: a_surface_panel.results.result, timeout_s=20)
+    user.save_and_load(a_surface_panel, tmp_path)
 
     assert a_surface_panel.logic.checkedSlices(a_surface_panel.results.node) == [7, 21]
     user.scroll_to(35)

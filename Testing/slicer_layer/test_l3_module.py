@@ -93,13 +93,9 @@ def test_a_saved_scene_brings_back_the_corrected_numbers(an_l3_panel, a_volume_n
     an_l3_panel.patientFields.heightBox.value = 1.8
     saved = user.shown_values(an_l3_panel)
     assert float(saved[SMI]) == pytest.approx(float(saved[AREA]) / 1.8**2, abs=0.1)
-    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "scene.mrb"))
-    slicer.mrmlScene.Clear(0)
-    assert user.shown_values(an_l3_panel) == {}
 
-    assert slicer.mrmlScene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
+    user.save_and_load(an_l3_panel, tmp_path)
 
-    wait_until(lambda: an_l3_panel.results.result, timeout_s=20)
     assert user.shown_values(an_l3_panel) == saved
     assert an_l3_panel.patientFields.heightBox.value == 1.8
 

@@ -51,12 +51,14 @@ def test_a_busy_process_ends_by_itself_when_slicer_is_gone(a_worker):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the stand-in launcher is a shell script")
-def test_cancel_reaches_an_interpreter_behind_a_launcher(a_worker, monkeypatch, tmp_path):
+def test_cancel_reaches_an_interpreter_behind_a_launcher(a_worker, monkeypatch, tmp_path, caplog):
     launcher = tmp_path / "PythonSlicer"
     launcher.write_text(f'#!/bin/sh\necho starting\n"{sys.executable}" "$@"\nexit $?\n')
     launcher.chmod(0o755)
-    monkeypatch.setattr(sys, "executable", str(launcher))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "executable", "SlicerApp-real")  # As it is while Slicer opens its home module.
     assert a_worker.submit(os.getpid).result() != a_worker.process.pid
+    assert [(each.message, each.threadName) for each in caplog.records] == [("MuscleCT worker: starting", "MainThread")]
     replies, job = a_worker.process.stdout, a_worker.submit(time.sleep, 600)
     job.poll(0.2)
 
