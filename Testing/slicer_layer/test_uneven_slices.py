@@ -56,9 +56,11 @@ def test_a_series_from_the_dicom_browser_gives_the_commands_volumes(a_surface_pa
 
 def test_the_view_and_a_stroke_reach_the_slice_at_its_true_position(an_l3_panel, a_ct, tmp_path):
     volume = user.load_dicom(write_series(a_ct, tmp_path / "scan", "uneven"))
-    user.scroll_to(31)  # Even slices would have slice 4 here.
+    height_mm = user.world_of(volume, (3, 99.5, 79.5))[2]
+    user.scroll_to(height_mm + 1)  # Even slices would have slice 4 here.
     user.segment(an_l3_panel)
-    assert (an_l3_panel.results.result.canonical_slice, slice_logic().GetSliceOffset()) == (3, pytest.approx(30))
+    assert an_l3_panel.results.result.canonical_slice == 3
+    assert slice_logic().GetSliceOffset() == pytest.approx(height_mm)
     user.open_editor(an_l3_panel).removeButton.checked = True
     user.drag(volume, (3, 110, 95), (3, 120, 95))
     wait_until(lambda: an_l3_panel.results.result.edited, timeout_s=20)
