@@ -1,7 +1,7 @@
 """NIfTI-1 and NIfTI-2, after the field tables in nifti1.h and nifti2.h.
 
 ITK's reader cannot be used for measuring: it turns NaN into 0 HU, fills a file that was cut short with zeros,
-and drops the shear of a scan with gantry tilt.
+drops the shear of a scan with gantry tilt, and takes the voxels of scan.nii when asked for the scan.nii.gz beside it.
 """
 
 import gzip

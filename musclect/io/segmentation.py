@@ -1,4 +1,7 @@
-"""Writes tissue labels as a segmentation file of 3D Slicer."""
+"""Writes tissue labels as a segmentation file of 3D Slicer.
+
+ITK's writer can leave a file cut short without an error when the disk fills up, and needs a copy of all labels.
+"""
 
 import gzip
 import os
