@@ -8,8 +8,11 @@ from musclect.batch.measuring import measure
 from musclect.synthetic import synthetic_ct
 
 # Ends any new process that opens a file named crash.nii, or once.nii for the first time, as a fault in a library would.
+# One that opens hang.nii sleeps, with the timer that it had set brought forward.
 CRASHING = """
-import os, sys
+import faulthandler, os, sys, time
+set_timer, timer = faulthandler.dump_traceback_later, {}
+faulthandler.dump_traceback_later = lambda seconds, **options: timer.update(options)
 def crash(event, arguments):
     path = str(arguments[0]) if event == "open" else ""
     if path.endswith("once.nii") and not os.path.exists(path + ".tried"):
@@ -17,6 +20,9 @@ def crash(event, arguments):
         os._exit(1)
     if path.endswith("crash.nii"):
         os._exit(1)
+    if path.endswith("hang.nii"):
+        set_timer(0.1, **timer)
+        time.sleep(60)
 sys.addaudithook(crash)
 """
 

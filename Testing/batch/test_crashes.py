@@ -6,8 +6,9 @@ from musclect.errors import RefusedInput
 pytestmark = pytest.mark.usefixtures("crashing_processes")
 
 
-def test_a_scan_that_ends_its_process_costs_only_its_own_row(a_folder, tmp_path):
-    (a_folder / "anna.nii").rename(a_folder / "crash.nii")
+@pytest.mark.parametrize("name", ["crash.nii", "hang.nii"])
+def test_a_scan_that_ends_or_hangs_its_process_costs_only_its_own_row(a_folder, tmp_path, name):
+    (a_folder / "anna.nii").rename(a_folder / name)
     rows = run_batch(a_folder, tmp_path / "out").rows
     assert [row["status"] for row in rows] == ["failed", "failed", "measured"]
     assert rows[1]["reason"] == CRASHED

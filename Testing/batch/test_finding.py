@@ -1,7 +1,9 @@
 import shutil
+import sys
 import zipfile
 
 import numpy as np
+import pytest
 from scan_files import small_scan, write_image, write_series
 
 from musclect.batch import studies
@@ -51,3 +53,10 @@ def test_the_stamp_follows_a_detached_data_file_and_a_lost_slice(tmp_path):
     (tmp_path / "study/0003.dcm").unlink()
     after = find_scans(tmp_path, tmp_path)
     assert [old.stamp != new.stamp for old, new in zip(before, after, strict=True)] == [True, True]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_a_broken_link_to_a_scan_is_listed(tmp_path):
+    (tmp_path / "scan.nii.gz").symlink_to(tmp_path / "absent")
+    (scan,) = find_scans(tmp_path, tmp_path)
+    assert scan.name == "scan.nii.gz" and "cannot be reached" in scan.problem

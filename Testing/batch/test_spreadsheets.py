@@ -87,6 +87,7 @@ def test_a_doubtful_value_is_left_out_with_a_warning(entries_of, heading, value)
         ("name,height\na,1.7", "no column that names"),
         ("id,height,height\na,1.7,1.8", "mean the same"),
         ("id,height_m\na,1,72", "Row 2"),
+        ('id,note\na,x\nb,"tall\nc,y', "Row 3 .* never closed"),
         ("id,note\na,é".encode("cp1252"), "UTF-8"),
     ],
 )
@@ -126,3 +127,8 @@ def test_a_file_name_that_several_scans_share_is_not_joined(entries_of):
 def test_one_slice_is_not_used_for_two_studies(entries_of):
     joined, _ = join([scan("a", "p"), scan("b", "p")], entries_of("id,slice\np,3"))
     assert all("one slice for 2 scans" in entry.problem for entry in joined)
+
+
+@pytest.mark.parametrize(("text", "series"), [("2.0", "2"), ("2,0", "2"), ("4:2", "4:2"), ("1.2.0", "1.2.0")])
+def test_a_series_number_may_have_a_decimal_point(entries_of, text, series):
+    assert entries_of(f"id;series\na;{text}")[0].given == {"series": series}

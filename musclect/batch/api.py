@@ -1,7 +1,6 @@
 """A batch, as the command and the modules run it. Nothing here imports torch into the caller's process."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -11,21 +10,22 @@ from typing import Any
 from musclect.ct import CT
 from musclect.errors import RefusedInput
 from musclect.io.export_formats import Formats, chosen_formats
+from musclect.io.output import PathLike
 from musclect.result import Result
 
 from .cases import case_record, outcome, picture_checksum, restore_result, store_failure, store_result
 from .cluster import run_on_cluster
 from .layout import GALLERY, INDEX, TABLE, WORKBOOK, read_record
 from .local import run_locally, usable_cores
+from .locks import sole_batch, sole_writer
 from .measuring import set_aside
 from .planning import method_of, plan
 from .rows import cohort_rows
 from .tables import write_tables
 from .task import Cohort, Settings, Task
 
-PathLike = str | os.PathLike[str]
 JOBS = ("l3", "surface")
-CRASHED = "The process stopped on this scan, perhaps for lack of memory; free some, or export the scan again."
+CRASHED = "The process stopped or hung on this scan; free some memory, check its drive, or export the scan again."
 _REFRESH_SECONDS = 30
 _SCANS_WORTH_A_PROCESS = 20
 
@@ -63,24 +63,16 @@ def run_batch(
     _check(job, workers, out, {source, patients})
     settings = Settings(out, job, method_of(job, model), str(model) if model else None, device, chosen_formats(exports))
     cohort = plan(source, patients, series, settings)
-    tasks = [task for task in cohort.tasks if not _is_settled(task, settings)]
-    if tasks:
-        write_tables(cohort)  # what cannot be written is refused before the work
-    cohort.write()
-    reused, refreshed = len(cohort.tasks) - len(tasks), time.monotonic()
-    progress(reused / len(cohort.tasks))
-    with contextlib.closing(_run(tasks, settings, workers, scheduler)) as ended:
-        for done, _ in enumerate(ended, reused + 1):
-            progress(done / len(cohort.tasks))
-            if time.monotonic() - refreshed > _REFRESH_SECONDS:
-                with contextlib.suppress(RefusedInput):  # the user may have the table open
-                    write_tables(cohort)
-                refreshed = time.monotonic()
+    with sole_batch(out, "wait for it to end, or choose another folder"):
+        _check_job(job, out)
+        reused = _measure_unsettled(cohort, workers, scheduler, progress)
+        with sole_writer(out):
+            rows = write_tables(cohort)
     doubts: dict[str, list[str]] = {}
     for task in cohort.tasks:
         for warning in task.entry.warnings:
             doubts.setdefault(warning, []).append(task.scan.name)
-    return Summary(write_tables(cohort), cohort.unmatched, doubts, reused)
+    return Summary(rows, cohort.unmatched, doubts, reused)
 
 
 def cohort_job(out: PathLike) -> str:
@@ -96,22 +88,26 @@ def open_case(out: PathLike, case: str) -> tuple[CT, Result | None]:
     """The scan and its result. A scan that failed or is pending has none, but may still be measured and stored."""
     cohort = _cohort(out)
     task = cohort.task(case)
-    ct, record = task.scan.read(task.entry.given.get("series")), outcome(task, cohort.settings)
+    ct, record = task.read(), outcome(task, cohort.settings)
     return ct, restore_result(task, cohort.settings, record, ct) if "measurements" in record else None
 
 
 def store_correction(out: PathLike, case: str, result: Result) -> list[dict[str, Any]]:
     """Make `result` the case's own, for this and later runs. Returns the rows of the refreshed tables."""
-    cohort = _cohort(out)
-    task, settings = cohort.task(case), cohort.settings
-    record, picture = outcome(task, settings), picture_checksum(result.ct)
-    expected = record.get("picture") or picture_checksum(task.scan.read(task.entry.given.get("series")))
-    if picture != expected or ("muscle_area_cm2" in result.measurements) != (settings.job == "l3"):
-        raise RefusedInput(f"This is no {settings.job} result of {task.scan.name}; open the case from its row.")
-    if "measurements" not in record and case_record(task, settings).get("corrected"):
-        set_aside(task, settings)  # the user could not see that correction
-    store_result(task, settings, result, corrected=True)
-    return write_tables(cohort)
+    folder = _cohort(out).settings.out
+    with sole_writer(folder), contextlib.ExitStack() as held:
+        cohort = Cohort.read(folder)  # a batch may have begun during the wait
+        task, settings = cohort.task(case), cohort.settings
+        if not _is_settled(task, settings):  # a running batch would write over the correction
+            held.enter_context(sole_batch(folder, "store this case when it has been measured or the batch has ended"))
+        record, picture = outcome(task, settings), picture_checksum(result.ct)
+        expected = record.get("picture") or picture_checksum(task.read())
+        if picture != expected or ("muscle_area_cm2" in result.measurements) != (settings.job == "l3"):
+            raise RefusedInput(f"This is no {settings.job} result of {task.scan.name}; open the case from its row.")
+        if "measurements" not in record and case_record(task, settings).get("corrected"):
+            set_aside(task, settings)  # the user could not see that correction
+        store_result(task, settings, result, corrected=True)
+        return write_tables(cohort)
 
 
 def _cohort(out: PathLike) -> Cohort:
@@ -121,11 +117,36 @@ def _cohort(out: PathLike) -> Cohort:
 def _check(job: str, workers: int | None, out: Path, inputs: set[Path | None]) -> None:
     if job not in JOBS or (workers is not None and workers < 1):
         raise RefusedInput("A batch needs the job l3 or surface, and at least one worker.")
-    if (earlier := read_record(out / INDEX)) and earlier["settings"]["job"] != job:
-        raise RefusedInput(f"{out} holds the results of the {earlier['settings']['job']} job; choose another folder.")
     for path in inputs & {out, *(out / name for name in (TABLE, WORKBOOK, GALLERY))}:
         if path and path.is_file():
             raise RefusedInput(f"{path} is an input and would be overwritten; write the results elsewhere.")
+
+
+def _check_job(job: str, out: Path) -> None:
+    if (earlier := read_record(out / INDEX)) and earlier["settings"]["job"] != job:
+        raise RefusedInput(f"{out} holds the results of the {earlier['settings']['job']} job; choose another folder.")
+
+
+def _measure_unsettled(
+    cohort: Cohort, workers: int | None, scheduler: str | None, progress: Callable[[float], None]
+) -> int:
+    """Returns how many scans an earlier run had finished."""
+    settings = cohort.settings
+    with sole_writer(settings.out):
+        tasks = [task for task in cohort.tasks if not _is_settled(task, settings)]
+        if tasks:
+            write_tables(cohort)  # what cannot be written is refused before the work
+        cohort.write()
+    reused, refreshed = len(cohort.tasks) - len(tasks), time.monotonic()
+    progress(reused / len(cohort.tasks))
+    with contextlib.closing(_run(tasks, settings, workers, scheduler)) as ended:
+        for done, _ in enumerate(ended, reused + 1):
+            progress(done / len(cohort.tasks))
+            if time.monotonic() - refreshed > _REFRESH_SECONDS:
+                with contextlib.suppress(RefusedInput), sole_writer(settings.out):  # the user may have the table open
+                    write_tables(cohort)
+                refreshed = time.monotonic()
+    return reused
 
 
 def _is_settled(task: Task, settings: Settings) -> bool:

@@ -18,7 +18,7 @@ _READERS: dict[str, tuple[str, Callable[[str, str | None], Any]]] = {
     "weight": ("weight_kg", values.weight_kg),
     "sex": ("sex", lambda text, _: values.sex(text)),
     "slice": ("slice_index", lambda text, _: values.slice_index(text)),
-    "series": ("series", lambda text, _: text),
+    "series": ("series", lambda text, _: values.series(text)),
 }
 PATIENT_KEYS = ("height_m", "weight_kg", "sex")
 

@@ -37,7 +37,11 @@ def _in_folder(folder: Path, seen: set[Path]) -> Iterator[tuple[str, Scan]]:
         return
     seen.add(real)
     try:
-        entries = {entry.name: entry.is_dir() for entry in os.scandir(folder) if entry.is_dir() or entry.is_file()}
+        entries = {
+            entry.name: entry.is_dir()
+            for entry in os.scandir(folder)
+            if entry.is_dir() or entry.is_file() or not may_be_dicom(Path(entry))  # a broken link to a scan gets a row
+        }
     except OSError as error:
         yield _unreadable(folder, f"{folder} cannot be listed ({error.strerror}); check its permissions.")
         return

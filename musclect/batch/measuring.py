@@ -1,6 +1,7 @@
 """Measures one scan of a cohort. Local processes and Dask workers both run `measure`."""
 
 import contextlib
+import faulthandler
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,16 +19,31 @@ from .entries import PATIENT_KEYS
 from .layout import INDEX, REPLACED, case_folder
 from .task import Settings, Task
 
+_HUNG_SECONDS = 20 * 60
+
 
 def measure(task: Task, settings: Settings) -> None:
     """Store a result or the reason for a failure. Only what would fail every scan is raised."""
+    _postpone_death()
+    try:
+        _measure(task, settings)
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _postpone_death(_done: float = 0) -> None:
+    """A worker that makes no progress ends, as after a crash. This timer fires even while C code holds the GIL."""
+    faulthandler.dump_traceback_later(_HUNG_SECONDS, exit=True, file=2)
+
+
+def _measure(task: Task, settings: Settings) -> None:
     if not (settings.out / INDEX).exists():
         raise RefusedInput(f"A worker cannot see {settings.out}; use a folder that all machines reach by one path.")
     record, ct, result = case_record(task, settings), None, None
     with _recording_failure(task, settings):
         if task.entry.problem:
             raise RefusedInput(task.entry.problem)
-        scan = task.scan.read(task.entry.given.get("series"))
+        scan = task.read()
         if record.get("corrected") and (kept := _kept_correction(task, settings, record, scan)):
             store_result(task, settings, kept, corrected=True)
         else:
@@ -65,7 +81,7 @@ def _recording_failure(task: Task, settings: Settings, *, refusal_is_final: bool
 
 def _analyze(task: Task, settings: Settings, ct: CT) -> Result:
     if settings.job == "surface":
-        return musclect.segment_surface(ct, model=settings.model, device=settings.device)
+        return musclect.segment_surface(ct, model=settings.model, device=settings.device, progress=_postpone_death)
     given = {key: value for key, value in task.entry.given.items() if key != "series"}
     return musclect.analyze_l3(ct, **given, model=settings.model, device=settings.device)
 

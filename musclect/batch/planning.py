@@ -19,6 +19,7 @@ from .sheet import read_sheet
 from .task import Cohort, Settings, Task
 
 _SHIPPED = Path(__file__).resolve().parents[1] / "models"
+OTHER_DAY = "The study is not of the date in the spreadsheet; it was taken by its path alone."
 
 
 def plan(source: Path, patients: Path | None, series: str | None, settings: Settings) -> Cohort:
@@ -68,7 +69,10 @@ def _listed(folder: Path, entries: list[Entry]) -> Iterator[tuple[Scan, Entry]]:
             path = Path(os.path.normpath(folder / entry.path.replace("\\", "/")))
             nothing = f"No scan was found in {path}; give a DICOM folder, file or zip, or an image file."
             scans = find_scans(path, folder) or [Scan(entry.path, str(path), problem=nothing)]
-            scans = [scan for scan in scans if may_be_of(entry, scan)] or scans
+            if of_that_day := [scan for scan in scans if may_be_of(entry, scan)]:
+                scans = of_that_day
+            else:  # the path may still be right: anonymisers shift dates
+                entry = replace(entry, warnings=[*entry.warnings, OTHER_DAY])
             yield from ((scan, for_one_of(entry, len(scans))) for scan in scans)
 
 

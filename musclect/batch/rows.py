@@ -3,16 +3,13 @@
 import re
 from typing import Any
 
+from musclect.io.table import MAIN_MEASURES
+
 from .cases import case_record, outcome
 from .layout import REPLACED
 from .task import Cohort, Settings, Task
 
 MEASURED, CORRECTED, FAILED, PENDING = "measured", "corrected", "failed", "pending"
-# These stand in every table, even if no scan could be measured.
-_LEADING = {
-    "l3": "slice_index muscle_area_cm2 muscle_mean_hu imat_area_cm2 sat_area_cm2 vat_area_cm2 smi_cm2_m2",
-    "surface": "muscle_volume_cm3 muscle_mass_kg muscle_mean_hu imat_volume_cm3 sat_volume_cm3 vat_volume_cm3",
-}
 # Only what reads back letter for letter: 007 and 1.50 stay text.
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,8}|-?(0|[1-9][0-9]{0,8})\.(?!0000)[0-9]{0,5}[1-9]")
 
@@ -50,7 +47,7 @@ def _row(task: Task, settings: Settings) -> dict[str, Any]:
         "study_date": scan.study_date,
         "status": status,
         "reason": record.get("reason"),
-        **dict.fromkeys(_LEADING[settings.job].split()),
+        **dict.fromkeys(MAIN_MEASURES[settings.job]),  # even if no scan could be measured
         **measurements,
         "warnings": warnings,
         "series": record.get("series"),

@@ -27,7 +27,8 @@ class Sheet:
 def read_sheet(path: Path) -> Sheet:
     """Of the ways to split a CSV file, or the tabs of a workbook, the one with the most known headings is read."""
     best: tuple[int, int, Cells] = (0, 0, [])
-    for cells in _tabs(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splits(path):
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
+    for cells in _tabs(path) if is_workbook else _splits(path):
         for index, row in enumerate(cells[:_MOST_TITLE_ROWS]):
             roles = {meaning.role for meaning in map(meaning_of, row) if meaning}
             if roles & set(KEYS) and len(roles) > best[0]:
@@ -35,6 +36,8 @@ def read_sheet(path: Path) -> Sheet:
     _, index, cells = best
     if not cells:
         raise RefusedInput(f"{path} has no column that names the scans; head one with patient_id or path.")
+    if not is_workbook and cells[-1]:
+        raise RefusedInput(f"Row {len(cells)} of {path} opens a quote that is never closed; close or remove it.")
     width = max(column + 1 for row in cells[index:] for column, cell in enumerate(row) if cell)
     headings: list[str] = []
     for column, heading in enumerate((cells[index] + [""] * width)[:width], 1):
@@ -55,7 +58,7 @@ def read_sheet(path: Path) -> Sheet:
 
 def _splits(path: Path) -> Iterator[Cells]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig") + "\n\n"  # an empty last row, unless an open quote swallows it
         for delimiter in ",;\t|":
             rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
             yield [[cell.strip() for cell in row] for row in rows]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from musclect.ct import CT
 from musclect.errors import RefusedInput
 
 from .entries import Entry
@@ -30,6 +31,9 @@ class Task:
     case: str  # the name of its folder; the same in every run
     scan: Scan
     entry: Entry
+
+    def read(self) -> CT:
+        return self.scan.read(self.entry.given.get("series"))
 
     def fingerprint(self, settings: Settings) -> str:
         """Changes with anything that would change the result."""

@@ -15,6 +15,7 @@ _DATE_FORMS = ["%Y %m %d", "%y %m %d"] + [
     f"{start} {year}" for start in ("%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d") for year in ("%Y", "%y")
 ]
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_WHOLE_NUMBER = r"(\d{1,9})([.,]0+)?"  # pandas writes 2.0 in a column with empty cells
 _BLANK = re.compile(r"[-\u2013\u2014.?]*|#?n[/.]?a\.?|nan|null|none|unknown|missing", re.IGNORECASE)
 
 
@@ -48,9 +49,13 @@ def sex(text: str) -> str:
 
 
 def slice_index(text: str) -> int:
-    if not (match := re.fullmatch(r"(\d{1,9})([.,]0+)?", text)):
+    if not (match := re.fullmatch(_WHOLE_NUMBER, text)):
         raise RefusedInput("Give a whole number, counted from 0.")
     return int(match[1])
+
+
+def series(text: str) -> str:
+    return match[1] if (match := re.fullmatch(_WHOLE_NUMBER, text)) else text
 
 
 def possible_dates(text: str) -> set[str]:

@@ -1,11 +1,10 @@
 """Measure a folder or a list of scans into one table, or resume a stopped run."""
 
 import argparse
-import sys
 from collections import Counter
 from pathlib import Path
 
-from .common import add_export, add_model_options, add_out
+from .common import add_export, add_model_options, add_out, progress_bar
 
 _MOST_LISTED = 20
 
@@ -28,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     from musclect.batch.api import run_batch
     from musclect.batch.layout import GALLERY, TABLE
 
@@ -37,17 +34,14 @@ def run(options: argparse.Namespace) -> None:
         name: getattr(options, name) for name in ("patients", "series", "model", "device", "workers", "scheduler")
     }
     chosen["exports"] = options.export
-    with tqdm(total=1, desc="Measuring", bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None) as bar:
-        summary = run_batch(
-            options.source, options.out, options.job, **chosen, progress=lambda n: bar.update(n - bar.n)
-        )
+    with progress_bar("Measuring") as progress:
+        summary = run_batch(options.source, options.out, options.job, **chosen, progress=progress)
     notes = [f"{text} ({_some(scans)})" for text, scans in summary.sheet_warnings.items()]
     if summary.unmatched:
         notes.append(f"No scan matches {_some(summary.unmatched)} of the spreadsheet.")
     notes += [f"Failed: {row['scan']}: {row['reason']}" for row in summary.rows if row["reason"]]
     for note in notes[:_MOST_LISTED]:
-        printable = "".join(letter if letter.isprintable() else "?" for letter in note)
-        print(printable.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+        print("".join(letter if letter.isprintable() else "?" for letter in note))
     if len(notes) > _MOST_LISTED:
         print(f"The gallery has {len(notes) - _MOST_LISTED} more such notes.")
     counts = Counter(row["status"] for row in summary.rows)

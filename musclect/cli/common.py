@@ -1,12 +1,15 @@
 """Options and output that several commands share. Commands import the engine only once they run."""
 
 import argparse
+import contextlib
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import musclect
 from musclect.io.export_formats import FILES, chosen_formats
+from musclect.io.table import MAIN_MEASURES
 
 if TYPE_CHECKING:
     from musclect.ct import CT
@@ -64,8 +67,17 @@ def check_out(folder: Path, names: tuple[str, ...], source: Path) -> None:
         check_output_folder(folder, names, [source])
 
 
-def print_summary(measurements: dict[str, Any], keys: tuple[str, ...], folder: Path) -> None:
-    for key in keys:
+@contextlib.contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], Any]]:
+    """Yields a function that takes the fraction done. The bar shows only on a terminal."""
+    from tqdm import tqdm
+
+    with tqdm(total=1, desc=title, bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None) as bar:
+        yield lambda done: bar.update(done - bar.n)
+
+
+def print_summary(measurements: dict[str, Any], job: str, folder: Path) -> None:
+    for key in MAIN_MEASURES[job]:
         if (value := measurements[key]) is not None:
             print(f"{key:20} {round(value, 1):>8}")
     for warning in measurements["warnings"]:

@@ -6,16 +6,6 @@ import musclect
 
 from .common import add_scan_options, print_summary, read_scan
 
-SUMMARY = (
-    "slice_index",
-    "muscle_area_cm2",
-    "muscle_mean_hu",
-    "imat_area_cm2",
-    "sat_area_cm2",
-    "vat_area_cm2",
-    "smi_cm2_m2",
-)
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scan_options(parser)
@@ -39,4 +29,4 @@ def run(options: argparse.Namespace) -> None:
         device=options.device,
     )
     result.save(options.out, options.export)
-    print_summary(result.measurements, SUMMARY, options.out)
+    print_summary(result.measurements, "l3", options.out)

@@ -1,6 +1,7 @@
 """Parse the command line, run a command, and turn refusals into one line and exit code 2."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a log file's encoding may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options.run(options)
     except (RefusedInput, OSError) as error:

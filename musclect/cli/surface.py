@@ -4,16 +4,7 @@ import argparse
 
 import musclect
 
-from .common import add_scan_options, print_summary, read_scan
-
-SUMMARY = (
-    "muscle_volume_cm3",
-    "muscle_mass_kg",
-    "muscle_mean_hu",
-    "imat_volume_cm3",
-    "sat_volume_cm3",
-    "vat_volume_cm3",
-)
+from .common import add_scan_options, print_summary, progress_bar, read_scan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,16 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     from musclect.surface.result import AREA_PLOT, AREA_TABLE
 
     ct = read_scan(options, (AREA_TABLE, AREA_PLOT))
-    with tqdm(
-        total=1, desc="Segmenting", bar_format="{l_bar}{bar}| {remaining} left", leave=False, disable=None
-    ) as bar:
-        result = musclect.segment_surface(
-            ct, model=options.model, device=options.device, progress=lambda done: bar.update(done - bar.n)
-        )
+    with progress_bar("Segmenting") as progress:
+        result = musclect.segment_surface(ct, model=options.model, device=options.device, progress=progress)
     result.save(options.out, options.export)
-    print_summary(result.measurements, SUMMARY, options.out)
+    print_summary(result.measurements, "surface", options.out)
