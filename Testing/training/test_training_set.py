@@ -78,3 +78,18 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_the_entry_points_import_without_torch():
     code = "import sys, musclect.training.training_set, musclect.cli.train; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
+
+
+def test_a_disk_that_fills_at_the_images_last_byte_adds_no_case(tmp_path):
+    resource = pytest.importorskip("resource")
+    ct = a_ct()
+    ct.hu[:] += np.random.default_rng(0).integers(0, 9, ct.hu.shape, np.int16)
+    size = (add_case(tmp_path / "roomy", ct, LABELS, [0]) / "image.nrrd").stat().st_size
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size - 1, limits[1]))
+    try:
+        with pytest.raises(RefusedInput, match="no room"):
+            add_case(tmp_path / "full", ct, LABELS, [0])
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list((tmp_path / "full").glob("case-*"))

@@ -1,17 +1,14 @@
-"""Writes tissue labels as a segmentation file of 3D Slicer.
+"""Writes tissue labels as a segmentation file of 3D Slicer."""
 
-ITK's writer can leave a file cut short without an error when the disk fills up, and needs a copy of all labels.
-"""
-
-import gzip
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
 from musclect.grid import Grid
 from musclect.measure.tissues import TISSUES, Tissue
+
+from .nrrd import write_nrrd
 
 SEGMENTATION_FORMAT = 1
 
@@ -22,25 +19,15 @@ def write_segmentation(
     """Write stored-order labels as .seg.nrrd, to a path from `output_folder` or `output_file`."""
     if labels.shape != grid.shape:
         raise ValueError(f"Labels {labels.shape} are not on the input's grid {grid.shape}.")
-    *directions, origin = ("({!r},{!r},{!r})".format(*column) for column in grid.ijk_to_lps[:3].T.tolist())
     extent = [index for size in grid.shape[::-1] for index in (0, size - 1)]
     reference = [*(np.diag([-1, -1, 1, 1]) @ grid.ijk_to_lps).ravel().tolist(), *extent]  # Slicer's own axes are RAS
-    lines = [
-        "NRRD0004",
-        "type: unsigned char",
-        "dimension: 3",
-        "space: left-posterior-superior",
-        "sizes: {} {} {}".format(*grid.shape[::-1]),
-        f"space directions: {' '.join(directions)}",
-        "kinds: domain domain domain",
-        "encoding: gzip",
-        f"space origin: {origin}",
-        f"MuscleCT_Format:={SEGMENTATION_FORMAT}",
-        "Segmentation_ContainedRepresentationNames:=Binary labelmap|",
-        f"Segmentation_ConversionParameters:=Reference image geometry|{';'.join(map(str, reference))};|The scan&",
-        "Segmentation_MasterRepresentation:=Binary labelmap",
-        "Segmentation_ReferenceImageExtentOffset:=0 0 0",
-    ]
+    notes: dict[str, object] = {
+        "MuscleCT_Format": SEGMENTATION_FORMAT,
+        "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
+        "Segmentation_ConversionParameters": f"Reference image geometry|{';'.join(map(str, reference))};|The scan&",
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
     for index, tissue in enumerate(tissues):
         fields = {
             "ID": tissue.key,
@@ -53,9 +40,5 @@ def write_segmentation(
             "Extent": " ".join(map(str, extent)),
             "Tags": f"TerminologyEntry:{tissue.terminology}|",
         }
-        lines += [f"Segment{index}_{key}:={value}" for key, value in fields.items()]
-    with Path(path).open("wb") as file:
-        file.write("\n".join([*lines, "", ""]).encode())
-        with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as stream:
-            for plane in labels:
-                stream.write(np.ascontiguousarray(plane, np.uint8).data)
+        notes |= {f"Segment{index}_{key}": value for key, value in fields.items()}
+    write_nrrd(path, labels.astype(np.uint8, copy=False), grid.ijk_to_lps, notes)

@@ -13,6 +13,7 @@ import numpy as np
 
 from musclect.ct import CT, ct_from_array
 from musclect.errors import RefusedInput
+from musclect.io.nrrd import write_nrrd
 from musclect.io.output import output_file
 from musclect.io.segmentation import write_segmentation
 from musclect.io.staging import flush_to_disk, staging_folder
@@ -106,18 +107,10 @@ def _write_images(
     folder: Path, hu: np.ndarray, labels: np.ndarray, spacing_mm: tuple[float, ...], tissues: Sequence[Tissue]
 ) -> None:
     """Both files get a plain geometry, centred in the slice, and nothing else from the scan's header."""
-    import SimpleITK as sitk
-
     ijk_to_lps = np.diag([*spacing_mm, 1])
     ijk_to_lps[:2, 3] = -np.multiply(hu.shape[:0:-1], spacing_mm[:2]) / 2
     write_segmentation(folder / MASK, labels, ct_from_array(hu, ijk_to_lps).grid, tissues)
-    image = sitk.GetImageFromArray(hu)
-    image.SetSpacing(spacing_mm)
-    image.SetOrigin(ijk_to_lps[:3, 3].tolist())
-    try:
-        sitk.WriteImage(image, str(folder / IMAGE), useCompression=True, compressionLevel=1)
-    except RuntimeError as error:
-        raise RefusedInput("The case's image cannot be written; free some space or choose another folder.") from error
+    write_nrrd(folder / IMAGE, hu, ijk_to_lps, {})
 
 
 def _write_json(path: Path, fields: dict[str, Any]) -> None:
