@@ -62,8 +62,8 @@ class BatchSection:
             source, out = chosenFolder(self.sourceEdit, "folder of scans"), chosenFolder(self.outEdit, "results folder")
             sheet = self.sheetEdit.currentPath or None
             ensureTorch()
-            excel = self.excelBox.checked or ".xlsx" in (source.suffix.lower(), Path(sheet or "").suffix.lower())
-            ensurePackages(*self._logic.batchPackages, *["openpyxl"] * excel)
+            if self.excelBox.checked or ".xlsx" in (source.suffix.lower(), Path(sheet or "").suffix.lower()):
+                ensurePackages("openpyxl")
             options = self._panel.modelOptions()
             job = startLongJob(BatchJobs.run, source, out, self._logic.jobName, patients=sheet, **options)
             self._measuring = True
@@ -97,7 +97,6 @@ class BatchSection:
             node = self._panel.results.node
             case, state = caseOf(volumeOf(node)), self._cases.stateOf(volumeOf(node))
             assert case
-            ensurePackages(*self._logic.batchPackages)
             job = self._logic.worker.submit(BatchJobs.saveCase, *case, self._logic.resultOf(node))
             self.monitor.watch(job, "Saving...", lambda: self._onSaved(job, node, state))
 

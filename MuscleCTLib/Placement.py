@@ -10,12 +10,11 @@ from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from musclect.canonical import reordered_grid
 from musclect.errors import RefusedInput
 from musclect.grid import Grid
-from musclect.lattice import Lattice
+from musclect.lattice import MAX_SIDEWAYS_MM, Lattice, stack_steps
 
 from .Origin import kTrueOf
 
 RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # Its own inverse.
-OFF_STACK_MM = 2.0  # As much as the engine's DICOM reader lets a slice lie to the side.
 WARPED = "The volume is under a warping transform, which changes areas; remove or harden it."
 
 
@@ -120,10 +119,9 @@ def _shownCorners(volumeNode: slicer.vtkMRMLScalarVolumeNode) -> np.ndarray:
 
 def _stackOf(corners: np.ndarray, shape: tuple[int, int, int]) -> Lattice:
     origins, edges = corners[:, 0], corners[0] - corners[0, 0]
-    step, normal = (origins[-1] - origins[0]) / (len(origins) - 1), np.cross(edges[1], edges[2])
-    kTrue = (origins - origins[0]) @ normal / (step @ normal)
+    step, kTrue = stack_steps(origins, np.cross(edges[1], edges[2]))
     stacked = (origins[0] + np.outer(kTrue, step))[:, None] + [(0, 0, 0), edges[1], edges[2], edges[1] + edges[2]]
-    if not (np.abs(stacked - corners).max() <= OFF_STACK_MM and (np.diff(kTrue) > 0).all()):
+    if not (np.abs(stacked - corners).max() <= MAX_SIDEWAYS_MM and (np.diff(kTrue) > 0).all()):
         raise RefusedInput(WARPED)
     ijkToLps = np.eye(4)
     ijkToLps[:3] = np.transpose([edges[1] / shape[2], edges[2] / shape[1], step, origins[0]])

@@ -35,7 +35,6 @@ class SegmentationLogic(ScriptedLoadableModuleLogic, Generic[R]):
 
     jobName: ClassVar[str]
     shownKeys: ClassVar[tuple[str, ...]]
-    batchPackages: ClassVar[tuple[str, ...]] = ()
     analysisName: ClassVar[str]
     resultClass: type[R]
 

@@ -21,9 +21,9 @@ from musclect.limits import check_size
 from musclect.scan_checks import check_matrix, check_spacing, check_values
 from musclect.scan_info import ScanInfo
 
-__all__ = ["AIR_HU", "CT", "Grid", "ScanInfo", "ct_from_array"]
+__all__ = ["CT", "LOWEST_HU", "Grid", "ScanInfo", "ct_from_array"]
 
-AIR_HU = -1024
+LOWEST_HU = -1024
 MAX_HU = 32767
 
 
@@ -77,10 +77,10 @@ def ct_from_array(
     low, high = float(voxels_kji.min()), float(voxels_kji.max())
     check_values(near.reorder(voxels_kji), near.canonical, low, high)
 
-    in_range = low >= AIR_HU and high <= MAX_HU
+    in_range = low >= LOWEST_HU and high <= MAX_HU
     if needs_resampling(near) and (axial := axial_grid(near, voxels_kji)):
         grid = axial
-        hu = grid.from_input(_as_hu(voxels_kji, in_range), AIR_HU)
+        hu = grid.from_input(_as_hu(voxels_kji, in_range), LOWEST_HU)
     else:
         hu = _as_hu(grid.reorder(voxels_kji), in_range)
     lattice, axis = grid.canonical, measuring_axis(grid.canonical)
@@ -97,7 +97,7 @@ def _as_hu(voxels: np.ndarray, in_range: bool) -> np.ndarray:
         return np.ascontiguousarray(voxels)
     whole = voxels.dtype.kind != "f" or all(np.array_equal(plane, np.rint(plane)) for plane in voxels)
     hu = np.empty(voxels.shape, np.int16 if whole else np.float32)
-    return np.clip(voxels, AIR_HU, MAX_HU, out=hu, casting="unsafe")
+    return np.clip(voxels, LOWEST_HU, MAX_HU, out=hu, casting="unsafe")
 
 
 def _gap_warnings(stored: Lattice) -> list[str]:

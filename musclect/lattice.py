@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+MAX_SIDEWAYS_MM = 2.0  # How far a slice may lie beside the line of its stack.
+
 
 def slab_edges(positions: np.ndarray, lone_width: float) -> np.ndarray:
     """Where each slice's slab begins and ends: halfway to its neighbours.
@@ -66,3 +68,9 @@ class Lattice:
         for plane, (inside, kji) in zip(result, self.look_up(source, range(self.shape[0])), strict=True):
             plane[inside] = array[kji]
         return result
+
+
+def stack_steps(origins: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean step between two or more slices' origins, and the fractional k of each."""
+    step = (origins[-1] - origins[0]) / (len(origins) - 1)
+    return step, (origins - origins[0]) @ normal / (step @ normal)

@@ -22,7 +22,6 @@ class SurfaceMuscleSegLogic(SegmentationLogic[SurfaceResult]):
     """
 
     jobName = "surface"
-    batchPackages = ("matplotlib",)  # For each case's plot of its areas.
     shownKeys = (
         *("muscle_volume_cm3", "muscle_mass_kg", "muscle_mean_hu"),
         *("imat_volume_cm3", "sat_volume_cm3", "vat_volume_cm3", "scan_length_mm"),

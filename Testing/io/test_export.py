@@ -54,10 +54,10 @@ def test_an_export_removes_no_earlier_file_that_it_does_not_renew(a_series, tmp_
     assert names_in(out) == {"report.html", "measurements.csv"}
 
 
-def test_exports_need_neither_torch_nor_matplotlib(a_series, tmp_path):
+def test_exports_need_no_torch(a_series, tmp_path):
     script = f"""
 import sys
-sys.modules.update(dict.fromkeys(["torch", "matplotlib", "tqdm"]))
+sys.modules.update(dict.fromkeys(["torch", "tqdm"]))
 sys.path[:0] = {sys.path!r}
 import musclect, made_results
 from musclect.io.export import export

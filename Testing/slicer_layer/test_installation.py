@@ -24,7 +24,7 @@ modules.unload()
 assert not (found := faults.take()), found
 assert slicer.modules.terminologies.logic().IsTerminologyContextLoaded("MuscleCT tissues")
 assert all(sys.modules[name].__file__.startswith(folder) for name in ("musclect", "MuscleCTLib", "L3MuscleCSALib"))
-assert not {"torch", "matplotlib"} & set(sys.modules), "Slicer's own process must stay light"
+assert "torch" not in sys.modules, "Slicer's own process must stay light"
 """
 
 

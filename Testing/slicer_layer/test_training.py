@@ -29,7 +29,7 @@ def run_train_py(*arguments, launcher=("-m", "host.launch")):
 def test_the_whole_loop_needs_only_slicers_packages_and_torch(
     modules, an_l3_panel, a_bundled_only_worker, real_data, tmp_path
 ):
-    for package in ("matplotlib", "tqdm", "openpyxl"):
+    for package in ("tqdm", "openpyxl"):
         assert find_spec(package) and not a_bundled_only_worker.submit(find_spec, package).result()
     panel, volume = an_l3_panel, slicer.util.loadVolume(real_data / "ct/volumes/kits1.nii")
     panel.sliceBox.currentText = "Find L3 automatically"

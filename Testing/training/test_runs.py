@@ -135,7 +135,7 @@ def test_imagenet_weights_are_fetched_only_with_consent(two_cases, tmp_path, mon
 
 
 def test_a_killed_run_resumes_and_needs_no_package_that_slicer_lacks(two_cases, tmp_path, from_a_tiny_model):
-    blocked = "dict.fromkeys(['matplotlib', 'tqdm', 'huggingface_hub', 'safetensors', 'pandas'])"
+    blocked = "dict.fromkeys(['tqdm', 'huggingface_hub', 'safetensors', 'pandas'])"
     code = f"import sys; sys.modules.update({blocked}); from musclect.cli.main import main; main()"
     arguments = ["train", "surface", "--data", two_cases, "--out", tmp_path / "run", "--preset", "paper"]
     arguments = list(map(str, [*arguments, "--epochs", 12, "--model", from_a_tiny_model.model]))

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from pydicom.uid import UID, ExplicitVRBigEndian
 
-from musclect.ct import AIR_HU, MAX_HU
+from musclect.ct import LOWEST_HU, MAX_HU
 from musclect.errors import RefusedInput
 from musclect.io.dicom.files import Opener
 from musclect.io.dicom.header import DEFLATED, Header
@@ -50,8 +50,8 @@ def _rescale(stored: np.ndarray, image: Header, out: np.ndarray) -> None:
     values += intercept
     padding = image.number("PixelPaddingValue", np.nan)
     if padding * slope + intercept >= _DENSEST_HU:  # low padding is clipped, and a value among the tissues is an error
-        values[stored == padding] = AIR_HU
-    np.clip(values, AIR_HU, MAX_HU, out=values)
+        values[stored == padding] = LOWEST_HU
+    np.clip(values, LOWEST_HU, MAX_HU, out=values)
     out[:] = values
 
 

@@ -18,9 +18,9 @@ from musclect.io.dicom.header import Header, read_headers
 from musclect.io.dicom.info import describe
 from musclect.io.dicom.pixels import read_hu
 from musclect.io.dicom.stacks import Stack, find_stacks, why_unusable
+from musclect.lattice import MAX_SIDEWAYS_MM, stack_steps
 from musclect.limits import MAX_INFLATED_BYTES
 
-_MAX_SIDEWAYS_MM = 2.0
 _ALWAYS_LOSSY = {f"1.2.840.10008.1.2.4.{number}" for number in (50, 51, 53, 55, 81)}
 
 
@@ -125,17 +125,17 @@ def _check_complete(stack: Stack, damaged: list[Header], known_series: set[str])
 
 
 def _geometry(stack: Stack) -> tuple[np.ndarray, np.ndarray | None]:
-    origins, last = stack.origins, len(stack.slices) - 1
+    origins = stack.origins
     directions = np.reshape(stack.first.numbers("ImageOrientationPatient"), (2, 3))
     ijk_to_lps = np.eye(4)
     ijk_to_lps[:3, :2] = directions.T / np.linalg.norm(directions, axis=1) * stack.first.numbers("PixelSpacing")[::-1]
     ijk_to_lps[:3, 3] = origins[0]
-    if not last:
+    if len(origins) == 1:
         ijk_to_lps[:3, 2] = stack.normal * (abs(stack.first.number("SliceThickness")) or 1.0)
         return ijk_to_lps, None
-    ijk_to_lps[:3, 2] = step = (origins[-1] - origins[0]) / last
-    k_true = (origins - origins[0]) @ stack.normal / (step @ stack.normal)
-    if np.abs(origins[0] + np.outer(k_true, step) - origins).max() > _MAX_SIDEWAYS_MM:
+    step, k_true = stack_steps(origins, stack.normal)
+    ijk_to_lps[:3, 2] = step
+    if np.abs(origins[0] + np.outer(k_true, step) - origins).max() > MAX_SIDEWAYS_MM:
         raise RefusedInput(
             "The slices of the series are shifted sideways against each other; export each reconstruction on its own."
         )
