@@ -1,6 +1,7 @@
 """The commands from start to exit, and training's pace: cd Testing && python -m benchmarks.commands (Linux)"""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -38,28 +39,28 @@ def command(*arguments):
 
 
 def shares(path, out):
-    """Warm seconds of the whole-body job: reading and writing a mask, the network, and everything."""
+    """Warm median seconds of the whole-body job: reading and writing a mask, the network, and everything."""
     import musclect
     from musclect.io.segmentation import write_segmentation
     from musclect.networks.predictor import Predictor
 
-    result = musclect.segment_surface(musclect.read_ct(path))
-    result.save(out)
-    plain = median_seconds(
-        lambda: write_segmentation(out / "mask.seg.nrrd", result.labels, musclect.read_ct(path).grid), 1
-    )
+    labels = musclect.segment_surface(musclect.read_ct(path)).labels
+    plain = median_seconds(lambda: write_segmentation(out.with_suffix(".nrrd"), labels, musclect.read_ct(path).grid), 5)
     logits, network = Predictor._logits, []
 
     def timed(*arguments):
         start = time.perf_counter()
         output = logits(*arguments)
-        network.append(time.perf_counter() - start)
+        network[-1] += time.perf_counter() - start
         return output
 
+    def job():
+        network.append(0)
+        musclect.segment_surface(musclect.read_ct(path)).save(out)
+
     Predictor._logits = timed
-    start = time.perf_counter()
-    musclect.segment_surface(musclect.read_ct(path)).save(out / "again")
-    return plain, sum(network), time.perf_counter() - start
+    whole = median_seconds(job, 5)
+    return plain, statistics.median(network[1:]), whole
 
 
 def training_slices_a_second(job):

@@ -45,9 +45,9 @@ def test_the_training_patch_spans_the_scan_from_its_first_slice():
 @given(st.integers(1, 3000), st.floats(0.3, 20))
 def test_a_plan_labels_each_slice_once_from_slices_on_both_sides(preset, count, gap_mm):
     stretches = plan_stretches(np.arange(count) * gap_mm, PRESETS["surface", preset])
-    assert [index for stretch in stretches for index in stretch.labelled] == list(range(count))
+    assert [index for stretch in stretches for index in range(count)[stretch.labelled]] == list(range(count))
     for stretch in stretches:
-        assert stretch.seen[0] <= stretch.labelled[0] and stretch.labelled[-1] <= stretch.seen[-1]
+        assert stretch.seen[0] <= stretch.labelled.start and stretch.labelled.stop - 1 <= stretch.seen[-1]
         assert max(len(patch.slices) for patch in stretch.patches) <= 56
 
 

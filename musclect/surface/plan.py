@@ -22,7 +22,7 @@ class Stretch:
 
     seen: np.ndarray
     patches: list[VoxelPatch]
-    labelled: range
+    labelled: slice
 
 
 def plan_stretches(positions_mm: np.ndarray, settings: Settings) -> list[Stretch]:
@@ -30,7 +30,7 @@ def plan_stretches(positions_mm: np.ndarray, settings: Settings) -> list[Stretch
     apart whatever the scan's length and spacing, and neighbouring stretches overlap so that no seam shows."""
     count, depth = len(positions_mm), settings.patch_depth
     if settings.patch_gap_mm is None or count == 1:
-        return [Stretch(np.arange(count), voxel_patches(count, depth), range(count))]
+        return [Stretch(np.arange(count), voxel_patches(count, depth), slice(0, count))]
 
     spacing_mm = float(np.median(np.diff(positions_mm)))
     step = max(1, round(FINEST_GAP_MM / spacing_mm + 0.1))
@@ -43,5 +43,5 @@ def plan_stretches(positions_mm: np.ndarray, settings: Settings) -> list[Stretch
         around = seen[max(0, own[0] - overlap) : own[-1] + 1 + overlap]
         end = seen[own[-1] + 1] if own[-1] + 1 < len(seen) else count
         patches = voxel_patches(len(around), math.ceil(len(around) / sets))
-        stretches.append(Stretch(around, patches, range(seen[own[0]], end)))
+        stretches.append(Stretch(around, patches, slice(seen[own[0]], end)))
     return stretches
