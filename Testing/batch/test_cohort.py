@@ -97,6 +97,13 @@ def test_a_bad_model_or_another_job_stops_the_batch_instead_of_failing_each_row(
         run_batch(a_folder, tmp_path / "out", "surface")
 
 
+def test_one_scan_or_a_missing_workbook_is_named_as_such(a_folder, tmp_path):
+    with pytest.raises(RefusedInput, match="is one scan"):
+        run_batch(a_folder / "anna.nii", tmp_path / "out")
+    with pytest.raises(RefusedInput, match="does not exist"):
+        run_batch(a_folder, tmp_path / "out", patients=tmp_path / "heights.xlsx")
+
+
 def test_reviewing_a_cohort_needs_neither_torch_nor_openpyxl(a_folder, tmp_path):
     case = run_batch(a_folder, tmp_path / "out").rows[0]["case"]
     script = (

@@ -99,6 +99,37 @@ def test_a_correction_outlives_a_time_when_its_scan_is_broken(run, a_folder, tmp
     assert run()[0] == corrected
 
 
+def test_a_correction_follows_an_image_file_that_is_renamed_or_listed(run, a_folder, tmp_path, measured):
+    out = tmp_path / "out"
+    area = correct(out, run()[0]["case"])[0]["muscle_area_cm2"]
+    (a_folder / "anna.nii").rename(a_folder / "a.nii")
+    (tmp_path / "list.csv").write_text("path,height_m\nscans/a.nii,1.8")
+    moved, listed = run()[0], run_batch(tmp_path / "list.csv", out).rows[0]
+    assert [(row["status"], row["muscle_area_cm2"]) for row in (moved, listed)] == [("corrected", area)] * 2
+    assert (moved["scan"], listed["height_m"]) == ("a.nii", 1.8)
+    measured.clear()
+    assert run_batch(tmp_path / "list.csv", out).rows == list_rows(out) == [listed] and not measured
+
+
+def test_a_slice_chosen_for_a_refused_scan_follows_its_file(a_slice, tmp_path):
+    scans, out = tmp_path / "scans", tmp_path / "out"
+    scans.mkdir()
+    blank = np.where(a_slice.hu > -500, 40, a_slice.hu).astype(np.int16).repeat(3, axis=0)
+    write_image(scans / "anna.nii", blank[:, 60:100, 20:60], a_slice.grid.ijk_to_lps)
+    (row,) = run_batch(scans, out).rows
+    assert row["status"] == "failed"
+    store_correction(out, row["case"], musclect.analyze_l3(open_case(out, row["case"])[0], 1))
+    (scans / "anna.nii").rename(scans / "a.nii")
+    assert [(row["status"], row["slice_index"]) for row in run_batch(scans, out).rows] == [("corrected", 1)]
+
+
+def test_a_correction_does_not_pass_to_another_scan_or_to_a_study(run, a_folder, a_slice, tmp_path):
+    correct(tmp_path / "out", run()[0]["case"])
+    (a_folder / "anna.nii").unlink()
+    write_image(a_folder / "bob.nii", a_slice.hu + 3, a_slice.grid.ijk_to_lps)
+    assert [row["status"] for row in run()] == ["measured", "measured"]
+
+
 def test_a_correction_of_a_replaced_scan_is_set_aside(run, a_folder, a_slice, tmp_path):
     out, case = tmp_path / "out", run()[0]["case"]
     correct(out, case)

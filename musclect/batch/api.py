@@ -19,6 +19,7 @@ from .layout import GALLERY, INDEX, TABLE, WORKBOOK, read_record
 from .local import run_locally, usable_cores
 from .locks import sole_batch, sole_writer
 from .measuring import set_aside
+from .moved import with_moved_corrections
 from .planning import method_of, plan
 from .rows import cohort_rows
 from .tables import write_tables
@@ -65,7 +66,10 @@ def run_batch(
     cohort = plan(source, patients, series, settings)
     with sole_batch(out, "wait for it to end, or choose another folder"):
         _check_job(job, out)
+        cohort = with_moved_corrections(cohort)
         reused = _measure_unsettled(cohort, workers, scheduler, progress)
+        if (moved := with_moved_corrections(cohort)) != cohort:  # a new name's voxels are known only now
+            _measure_unsettled(cohort := moved, workers, scheduler, lambda fraction: None)
         with sole_writer(out):
             rows = write_tables(cohort)
     doubts: dict[str, list[str]] = {}

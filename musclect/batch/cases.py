@@ -62,9 +62,14 @@ def store_result(task: Task, settings: Settings, result: Result, *, corrected: b
     failure_file(settings.out, task.case).unlink(missing_ok=True)
 
 
-def store_failure(task: Task, settings: Settings, reason: str, *, final: bool = False) -> None:
-    """A failure that is not `final` may pass, like a lost network drive, and is tried again in the next run."""
-    record = {"fingerprint": task.fingerprint(settings), "reason": reason, "final": final}
+def store_failure(task: Task, settings: Settings, reason: str, refused: CT | None = None) -> None:
+    """Only a scan that the analysis `refused` fails for good. Other causes may pass, and are tried again."""
+    record = {
+        "fingerprint": task.fingerprint(settings),
+        "reason": reason,
+        "final": refused is not None,
+        "picture": refused and picture_checksum(refused),
+    }
     write_record(failure_file(settings.out, task.case), record)
 
 

@@ -70,7 +70,8 @@ def _entry(number: int, cells: dict[str, str], columns: dict[str, tuple[str, str
             Patient(**{key: checked[key] for key in PATIENT_KEYS if key in checked})
             given = checked
         except RefusedInput as refusal:
-            warnings.append(f"The spreadsheet's {role} {text!r} was not used. {refusal}")
+            by_heading = f" Its heading gives the unit {unit}." if unit else ""
+            warnings.append(f"The spreadsheet's {role} {text!r} was not used.{by_heading} {refusal}")
             if role == "slice":
                 problem = warnings.pop()
     date = cells[columns["date"][0]] if "date" in columns else ""

@@ -52,7 +52,7 @@ def _measure(task: Task, settings: Settings) -> None:
         from musclect.networks.predictor import load_predictor
 
         load_predictor("l3" if settings.job == "l3" else "surface", settings.model, settings.device)
-        with _recording_failure(task, settings, refusal_is_final=True):
+        with _recording_failure(task, settings, ct):
             result = _analyze(task, settings, ct)
     if result:
         with _recording_failure(task, settings):
@@ -70,11 +70,11 @@ def set_aside(task: Task, settings: Settings) -> None:
 
 
 @contextlib.contextmanager
-def _recording_failure(task: Task, settings: Settings, *, refusal_is_final: bool = False) -> Iterator[None]:
+def _recording_failure(task: Task, settings: Settings, analyzed: CT | None = None) -> Iterator[None]:
     try:
         yield
     except RefusedInput as refusal:
-        store_failure(task, settings, str(refusal), final=refusal_is_final)
+        store_failure(task, settings, str(refusal), analyzed)
     except Exception as error:  # one bad scan must not stop the others
         store_failure(task, settings, f"Measuring failed ({type(error).__name__}: {error}).".replace("\n", " "))
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from musclect.errors import RefusedInput
+from musclect.io.image_file import is_image_file
 from musclect.version import VERSION
 
 from .entries import Entry, read_entries
@@ -31,6 +32,8 @@ def plan(source: Path, patients: Path | None, series: str | None, settings: Sett
         scans = find_scans(source, source)
         own, unmatched = ([Entry()] * len(scans), []) if entries is None else join(scans, entries)
         pairs = list(zip(scans, own, strict=True))
+    elif is_image_file(source) or source.suffix.lower() == ".dcm":
+        raise RefusedInput(f"{source} is one scan; give its folder, or use the l3 or surface command.")
     elif patients:
         raise RefusedInput(f"{source} is a list of scans; put the patients' columns in it, or give a folder.")
     else:
@@ -77,7 +80,7 @@ def _listed(folder: Path, entries: list[Entry]) -> Iterator[tuple[Scan, Entry]]:
 
 
 def _case_name(scan: Scan, seen: Counter[str]) -> str:
-    """Safe on every file system, and unchanged when other scans come or go, or a study moves."""
+    """Safe on every file system, and unchanged when other scans come or go, or a DICOM study moves."""
     identity, label = scan.study_uid or scan.name, scan.patient_id or Path(scan.name).name.partition(".")[0]
     letters = re.sub(r"[^A-Za-z0-9]+", "-", label)[:40].strip("-") or "scan"
     name = f"{letters}_{hashlib.sha256(ascii(identity).encode()).hexdigest()[:10]}"

@@ -75,8 +75,10 @@ def _tabs(path: Path) -> list[Cells]:
         raise RefusedInput(f"Reading {path} needs openpyxl; install it, or save the file as CSV UTF-8.") from error
     try:
         book = openpyxl.load_workbook(path, data_only=True)
+    except FileNotFoundError as error:
+        raise RefusedInput(f"{path} does not exist; check the path.") from error
     except Exception as error:  # openpyxl has no one error for a broken file
-        raise RefusedInput(f"{path} is missing, damaged or locked by a password; save it as xlsx again.") from error
+        raise RefusedInput(f"{path} is damaged or locked by a password; save it as xlsx again.") from error
     return [[[_text(cell) for cell in row] for row in tab.rows] for tab in book if tab.sheet_state == "visible"]
 
 
