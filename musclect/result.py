@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from musclect.ct import CT
+from musclect.errors import RefusedInput
 from musclect.io.export_formats import Formats, chosen_formats
 from musclect.io.output import output_folder
 from musclect.measure.areas import Profile, profiles
@@ -75,8 +76,28 @@ class Result(ABC):
         return self.ct.grid.to_input(self.labels, self.slab.start)
 
     def with_edits(self, labels: np.ndarray) -> Self:
-        """The result for a user's labels of the same slab, held to the HU ranges again."""
-        return replace(self, labels=apply_ranges(labels, self.hu), edited=True)
+        """The result for an edited copy of `labels`, held to the HU ranges again."""
+        if labels.shape != self.labels.shape or self._lie_as_stored(labels):
+            raise RefusedInput(
+                "These labels are in another order; give an edited copy of result.labels to with_edits, "
+                "or one of result.stored_labels() to with_stored_edits."
+            )
+        if labels.min() < 0 or labels.max() > len(TISSUES) or (labels.dtype.kind == "f" and (labels % 1).any()):
+            raise RefusedInput("The labels have other values than 0 to 4; use 1 for muscle, 2 IMAT, 3 SAT and 4 VAT.")
+        return replace(self, labels=apply_ranges(labels.astype(np.uint8, copy=False), self.hu), edited=True)
+
+    def with_stored_edits(self, labels: np.ndarray) -> Self:
+        """The same for an edited copy of `stored_labels()`."""
+        return self.with_edits(self.ct.grid.from_input(labels)[self.slab])
+
+    def _lie_as_stored(self, labels: np.ndarray) -> bool:
+        """A mirrored scan has the same shape in both orders, so only the labels themselves can tell."""
+
+        def changed(candidate: np.ndarray) -> int:
+            return int(np.count_nonzero(candidate[:, ::4, ::4] != self.labels[:, ::4, ::4]))
+
+        as_given = changed(labels) if labels.shape == self.ct.grid.shape else 0
+        return as_given > 0 and 2 * changed(self.ct.grid.from_input(labels)[self.slab]) < as_given
 
     def write_files(self, folder: Path, formats: Formats = ()) -> None:
         from musclect.io.segmentation import write_segmentation
