@@ -31,9 +31,10 @@ def _line_chart(
 ) -> Image.Image:
     picture = Image.new("RGB", SIZE, "white")
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(22)
-    x_ticks, y_ticks = _ticks(max(5, xs[-1])), _ticks(max(ys.max() for ys in lines.values()) or 1)
-    x_scale, y_scale = (RIGHT - LEFT) / x_ticks[-1], (TOP - BOTTOM) / y_ticks[-1]
-    for tick in x_ticks:
+    x_end = max(5, xs[-1])
+    x_ticks, y_ticks = _ticks(x_end), _ticks(max(ys.max() for ys in lines.values()) or 1)
+    x_scale, y_scale = (RIGHT - LEFT) / x_end, (TOP - BOTTOM) / y_ticks[-1]
+    for tick in x_ticks[x_ticks <= x_end]:
         pen.text((LEFT + tick * x_scale, BOTTOM + 12), f"{tick:g}", "black", font, "mt")
     for tick, y in zip(y_ticks, BOTTOM + y_ticks * y_scale, strict=True):
         pen.line([(LEFT, y), (RIGHT, y)], "lightgrey")
@@ -45,8 +46,9 @@ def _line_chart(
     for (name, colour), ys in reversed(list(lines.items())):
         points = list(zip(LEFT + xs * x_scale, BOTTOM + ys * y_scale, strict=True))
         pen.line(points, colour, 3)
-        x, y = points[-1]
-        pen.ellipse((x - 4, y - 4, x + 4, y + 4), colour)  # A single point draws no line.
+        if len(points) == 1:
+            x, y = points[0]
+            pen.ellipse((x - 4, y - 4, x + 4, y + 4), colour)
         pen.text((legend_x, TOP - 24), name, "black", font, "rs")
         legend_x -= pen.textlength(name, font) + 60
         pen.line([(legend_x + 28, TOP - 32), (legend_x + 52, TOP - 32)], colour, 6)

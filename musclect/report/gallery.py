@@ -19,7 +19,8 @@ h1 { margin: 0 } h2 { margin: 28px 0 10px } h3 { margin: 0; font-size: 16px } p 
 nav a { margin-right: 16px } .about { color: #556070 }
 .cards { display: grid; gap: 14px; grid-template-columns: repeat(auto-fill, minmax(min(560px, 100%), 1fr)) }
 article { background: white; border: 1px solid #d5d9e0; border-radius: 6px; padding: 12px; overflow-wrap: anywhere }
-img { display: block; width: 100%; height: 340px; object-fit: contain; background: black; margin: 8px 0 }
+img { display: block; width: 100%; min-height: 180px; max-height: 420px; margin: 8px 0;
+      object-fit: contain; background: black }
 dl { display: grid; grid-template-columns: 1fr auto; margin: 0 } dd { margin: 0; text-align: right }
 .warning, .reason { padding: 4px 8px; border-left: 3px solid #c77700; background: #fff6e5 }
 .reason { border-color: #b3261e; background: #fdecea }
