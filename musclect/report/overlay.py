@@ -18,9 +18,9 @@ def overlay(
     window: tuple[int, int] = SOFT_TISSUE_WINDOW,
     colours: dict[int, tuple[int, int, int]] | None = None,
 ) -> Image.Image:
-    """The picture fits `height` and twice that width. `colours` are by label, and default to the tissues'."""
+    """The picture fits a square of `height`. `colours` are by label, and default to the tissues'."""
     size_mm = np.multiply(hu.shape, pixel_mm)
-    rows, columns = np.maximum(1, np.rint(size_mm * min(height / size_mm[0], 2 * height / size_mm[1]))).astype(int)
+    rows, columns = np.maximum(1, np.rint(size_mm * height / size_mm.max())).astype(int)
     level, width = window
     grey = np.clip((hu.astype(np.float32) - level) / width + 0.5, 0, 1) * 255
     picture = Image.fromarray(grey.astype(np.uint8)).resize((columns, rows), Image.Resampling.BILINEAR).convert("RGBA")

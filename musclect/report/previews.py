@@ -77,8 +77,6 @@ def spine_column(ct: CT, canonical_slice: int) -> int:
 
 
 def _sheet(panels: Sequence[Image.Image], amounts: dict[Tissue, str], unit: str) -> Image.Image:
-    for panel in panels:
-        panel.thumbnail((HEIGHT, HEIGHT), Image.Resampling.BILINEAR)  # A short scan's side views would dwarf the rest.
     width = max(HEIGHT, sum(panel.width + GAP for panel in panels) - GAP)
     sheet = Image.new("RGB", (width, HEIGHT + CAPTION_HEIGHT))
     x = 0
