@@ -2,7 +2,8 @@
 
     cd Testing && python -m benchmarks.scaling [--slices 200] [--factors 1 2 5 10]
 
-Each figure comes from a fresh process. Memory is the peak above that of the loaded libraries (Linux and macOS).
+Each figure is the median of three fresh processes. Memory is the peak above that of the loaded libraries (Linux and
+macOS).
 """
 
 import argparse
@@ -68,7 +69,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             in_a_fresh_process(make_inputs, Path(folder), slices)
             for name, file in INPUTS.items():
-                read_s, write_s, memory_mb = in_a_fresh_process(measure, Path(folder, file))
+                runs = [in_a_fresh_process(measure, Path(folder, file)) for _ in range(3)]
+                read_s, write_s, memory_mb = np.median(runs, axis=0)
                 per_slice[name].append(np.array([read_s + write_s, memory_mb]) / slices)
                 print(f"| {name} | {slices} | {read_s:.2f} | {write_s:.2f} | {memory_mb:.0f} |", flush=True)
     growth = {name: costs[-1] / costs[0] for name, costs in per_slice.items()}
