@@ -16,11 +16,21 @@ def with_noise(hu, deviation_hu, grain_px=0.0):
 @pytest.mark.parametrize("pixel_mm", [(0.7, 0.7), (1.4, 1.4)])
 @pytest.mark.parametrize("deviation_hu", [10, 25, 60])
 def test_the_noise_is_measured_and_only_a_noisy_scan_is_smoothed(pixel_mm, deviation_hu):
-    hu = with_noise(draw(TRUNK, pixel_mm)[0][None], deviation_hu)
+    clean = draw(TRUNK, pixel_mm)[0][None]
+    hu = with_noise(clean, deviation_hu)
     noise = Noise.of(hu, pixel_mm)
     assert noise.hu == pytest.approx(deviation_hu, rel=0.1)
     assert (smoothed(hu, noise.blur_px) is hu) == (deviation_hu < 30)
-    assert Noise.of(smoothed(hu, noise.blur_px), pixel_mm).hu == pytest.approx(min(deviation_hu, 29), rel=0.12)
+    left_hu = smoothed(hu, noise.blur_px) - smoothed(clean, noise.blur_px)
+    assert left_hu.std() == pytest.approx(min(deviation_hu, 30), rel=0.12)
+
+
+@pytest.mark.parametrize("pixel_mm", [0.8, 1.4])
+@pytest.mark.parametrize("grain_px", [0.8, 1.2])
+def test_coarse_noise_is_smoothed_nearly_as_far_as_fine_noise(grain_px, pixel_mm):
+    noisy = with_noise(np.full((1, 400, 400), 40), 60, grain_px)
+    blur_px = Noise.of(noisy, (pixel_mm, pixel_mm)).blur_px
+    assert 28 < smoothed(noisy, blur_px).std() < 40
 
 
 def test_the_edges_of_a_patient_without_fat_are_not_taken_for_noise():
@@ -47,3 +57,12 @@ def test_the_whole_body_job_smooths_a_noisy_scan_and_takes_the_range_of_visceral
     assert clean.hu[clean.labels == 4].max() == -95
     noisy = musclect.segment_surface(ct_from_array(with_noise(ct.hu, 60), ct.grid.ijk_to_lps))
     assert noisy.measurements["muscle_volume_cm3"] == pytest.approx(clean.measurements["muscle_volume_cm3"], rel=0.05)
+
+
+def test_the_whole_body_job_judges_a_noisy_scan_by_the_values_that_it_measures():
+    ct = synthetic_ct(3, (1.0, 1.0))
+    noisy = ct_from_array(with_noise(ct.hu, 60), ct.grid.ijk_to_lps)
+    result = musclect.segment_surface(noisy, vat_range_hu=(-150, -95))
+    judged = smoothed(result.hu, result.noise.blur_px)
+    assert judged[result.labels == 1].min() >= -29
+    assert judged[result.labels == 4].max() == -95

@@ -1,6 +1,6 @@
 """The four tissues that are measured, and the HU ranges that define them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,9 +76,11 @@ def with_vat_range(tissues: tuple[Tissue, ...], hu_range: Sequence[int] | None) 
     return tuple(replace(tissue, hu_range=(low, high)) if tissue.key == VAT.key else tissue for tissue in tissues)
 
 
-def narrow_labels(labels: np.ndarray, hu: np.ndarray, tissues: Sequence[Tissue]) -> None:
+def narrow_labels(labels: np.ndarray, hu: Iterable[np.ndarray], tissues: Sequence[Tissue]) -> None:
     """Clear, in place, the voxels of (slices, rows, columns) that a narrower range than the usual one leaves out."""
-    for tissue in tissues:
-        if tissue not in TISSUES:
-            for slice_labels, slice_hu in zip(labels, hu, strict=True):
-                slice_labels[(slice_labels == tissue.label) & ~in_range(slice_hu, tissue.hu_range)] = 0
+    narrowed = [tissue for tissue in tissues if tissue not in TISSUES]
+    if not narrowed:
+        return
+    for slice_labels, slice_hu in zip(labels, hu, strict=True):
+        for tissue in narrowed:
+            slice_labels[(slice_labels == tissue.label) & ~in_range(slice_hu, tissue.hu_range)] = 0

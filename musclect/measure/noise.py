@@ -14,6 +14,7 @@ _BLOCK_PIXELS = (3, 10)  # the least and the most along a side
 _FEWEST_BLOCKS = 20
 _UNIFORM_TISSUES_HU = ((-140, -60), (10, 110))  # fat; muscle and organs
 _QUIET_PERCENTILE = 35  # The blocks above it hold a vessel or an edge.
+_CORRELATIONS = np.linspace(0, 0.95, 96)  # between neighbouring pixels
 _BLURS_PX = [hundredths / 100 for hundredths in range(35, 301, 5)]
 
 
@@ -42,7 +43,7 @@ class Noise:
             return cls(round(noise_hu, 1))
 
         def is_enough(blur_px: float) -> bool:
-            return _deviation(_blocks(smoothed(sample, blur_px), side)[uniform]) <= USUAL_NOISE_HU
+            return _whole_deviation(_blocks(smoothed(sample, blur_px), side)[uniform]) <= USUAL_NOISE_HU
 
         least = bisect_left(_BLURS_PX, True, hi=len(_BLURS_PX) - 1, key=is_enough)
         return cls(round(noise_hu, 1), _BLURS_PX[least])
@@ -59,19 +60,36 @@ def smoothed(hu: np.ndarray, blur_px: float) -> np.ndarray:
 
 
 def _blocks(hu: np.ndarray, side: int) -> np.ndarray:
-    """The pixels of each square block, as a row."""
+    """(blocks, side, side) of squares that tile the slices."""
     rows, columns = (size // side for size in hu.shape[1:])
     squares = hu[:, : rows * side, : columns * side].reshape(len(hu), rows, side, columns, side)
-    return squares.swapaxes(2, 3).reshape(-1, side**2)
+    return squares.swapaxes(2, 3).reshape(-1, side, side)
 
 
 def _uniform_blocks(blocks: np.ndarray) -> np.ndarray | None:
     """Those of the quieter tissue. In a patient without fat, the blocks that seem to hold it are edges."""
-    mean_hu = blocks.mean(axis=1)
+    mean_hu = blocks.mean(axis=(1, 2))
     tissues = [(mean_hu > low) & (mean_hu < high) for low, high in _UNIFORM_TISSUES_HU]
     enough = [within for within in tissues if np.count_nonzero(within) >= _FEWEST_BLOCKS]
     return min(enough, key=lambda within: _deviation(blocks[within]), default=None)
 
 
 def _deviation(blocks: np.ndarray) -> float:
-    return float(np.percentile(blocks.std(axis=1, ddof=1), _QUIET_PERCENTILE))
+    return float(np.percentile(blocks.std(axis=(1, 2), ddof=1), _QUIET_PERCENTILE))
+
+
+def _whole_deviation(blocks: np.ndarray) -> float:
+    """As `_deviation`, with the part of coarse noise that raises or lowers a whole block, and so does not show in it.
+
+    The noise's grain is taken to be Gaussian. Its size follows from how little neighbouring pixels differ.
+    """
+    side = blocks.shape[1]
+    apart = np.subtract.outer(np.arange(side), np.arange(side))
+    hidden = (_CORRELATIONS[:, None, None] ** apart**2).mean(axis=(1, 2)) ** 2
+    shown = (1 - hidden) / (1 - hidden[0])
+    expected_roughness = np.sqrt(2 * (1 - _CORRELATIONS) / shown)
+
+    steps = np.concatenate([np.diff(blocks, axis=1), np.diff(blocks, axis=2).swapaxes(1, 2)], axis=1)
+    deviation = _deviation(blocks)
+    roughness = _deviation(steps) / max(deviation, 1)
+    return deviation / float(np.interp(roughness, expected_roughness[::-1], shown[::-1])) ** 0.5

@@ -55,5 +55,5 @@ def noise_flags(noise: Noise) -> list[Flag]:
     """A flag if the scan had to be smoothed."""
     if not noise.blur_px:
         return []
-    text = f"The scan is noisy ({noise.hu:.0f} HU), so it was smoothed to {USUAL_NOISE_HU} HU before it was measured."
+    text = f"The scan is noisy ({noise.hu:.0f} HU), so it was smoothed to about {USUAL_NOISE_HU} HU and then measured."
     return [Flag("noisy", text)]

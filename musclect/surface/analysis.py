@@ -73,12 +73,16 @@ def segment_surface(
     chosen, (counted, span) = first_that_holds(ct, locate)
     pose = counted.pose
     noise = Noise.of(chosen.hu, chosen.pixel_mm)
-    hu = smoothed(chosen.hu, noise.blur_px)
     segmented = segment_volume(
-        predictor, pose.upright(hu), pose.pixel_mm(chosen.pixel_mm), pose.positions_mm(chosen.positions_mm), progress
+        predictor,
+        pose.upright(chosen.hu),
+        pose.pixel_mm(chosen.pixel_mm),
+        pose.positions_mm(chosen.positions_mm),
+        progress,
+        noise.blur_px,
     )
     labels = pose.restore(segmented.labels)
-    narrow_labels(labels, hu, tissues)
+    narrow_labels(labels, (smoothed(one, noise.blur_px) for one in chosen.hu), tissues)
     return Result(
         ct=chosen.with_contrast(contrast),
         labels=labels,

@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 
 from musclect.anatomy.tissues import MUSCLE_HU, in_range
+from musclect.measure.noise import smoothed
 from musclect.networks.doubt import doubt_by_slice
 from musclect.networks.group_map import group_labels, within_muscle
 from musclect.networks.plane import Plane
@@ -48,6 +50,7 @@ def segment_volume(
     pixel_mm: tuple[float, float],
     positions_mm: np.ndarray,
     progress: Progress = lambda fraction: None,
+    blur_px: float = 0.0,
 ) -> VolumeSegmentation:
     """Segment a whole scan.
 
@@ -57,6 +60,7 @@ def segment_volume(
         pixel_mm: The distances between rows and between columns.
         positions_mm: Where each slice lies.
         progress: Gets the fraction that is done.
+        blur_px: How much a noisy scan is smoothed. That is done slice by slice, since a copy may not fit in memory.
     """
     settings = predictor.settings
     labels = empty_label_map(hu.shape)
@@ -72,17 +76,20 @@ def segment_volume(
         patches_done += 1
         progress(patches_done / patch_count)
 
+    def shrunk(plane: Plane, index: int) -> torch.Tensor:
+        return plane.shrink(smoothed(hu[index : index + 1], blur_px))
+
     with ThreadPoolExecutor(min(MOST_THREADS, torch.get_num_threads())) as pool:
         for stretch in stretches:
             plane = Plane.for_model(hu[stretch.seen[0] : stretch.seen[-1] + 1], pixel_mm, settings)
-            coarse_hu = torch.cat(list(pool.map(plane.shrink, [hu[index : index + 1] for index in stretch.seen])))
+            coarse_hu = torch.cat(list(pool.map(partial(shrunk, plane), stretch.seen)))
             prediction = _predict(predictor, coarse_hu, stretch, patch_done)
 
             own = stretch.labelled
             seen_mm = positions_mm[stretch.seen]
             places = np.interp(positions_mm[own], seen_mm, np.arange(len(seen_mm)))
             nearest = np.rint(places).astype(int)
-            _fill_tissues(labels[own], hu[own], places, prediction, plane, settings, pool)
+            _fill_tissues(labels[own], hu[own], blur_px, places, prediction, plane, settings, pool)
             if groups is not None:
                 coarse_groups = group_labels(prediction, settings, seen_mm, pool.map)
                 _fill_groups(groups[own], labels[own], nearest, coarse_groups, plane, pool)
@@ -110,6 +117,7 @@ def _predict(predictor: Predictor, hu: torch.Tensor, stretch: Stretch, patch_don
 def _fill_tissues(
     labels: np.ndarray,
     hu: np.ndarray,
+    blur_px: float,
     places: np.ndarray,
     prediction: Prediction,
     plane: Plane,
@@ -125,7 +133,8 @@ def _fill_tissues(
         enlarged = Enlarged.of(tissues_only[first : last + 1], plane)
         for index in chunk:
             one_slice = enlarged.at(float(places[index]) - first)
-            write_labelled_rows(plane.crop(labels[index]), one_slice.labels(plane.crop(hu[index]), settings.outputs))
+            box_hu = plane.crop(smoothed(hu[index], blur_px))
+            write_labelled_rows(plane.crop(labels[index]), one_slice.labels(box_hu, settings.outputs))
 
     cuts = np.flatnonzero(np.diff(places // CHUNK_SLICES)) + 1
     list(pool.map(fill, np.split(np.arange(len(places)), cuts)))
