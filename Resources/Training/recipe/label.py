@@ -31,9 +31,11 @@ class Block:
         self.pixel_mm = self.scan.spacing_mm[2]
         self.body = painting.body(self.hu, self.pixel_mm)
         self.view = self.whole = View.around(self.body)
+        self.settled = np.zeros(self.hu.shape, bool)  # Muscle that saving does not shrink.
         if self.index in self.scan.labelled_slices():
             label = self.scan.read_label(self.index)
             self.labels, self.region, self.origin = label.compartments, label.region, label.origin
+            self.settled = label.compartments == Compartment.MUSCLE
         elif self.scan.split != "test" and self.scan.draft_path.exists():
             self.labels, self.origin = painting.hug_muscle(self.draft(), self.hu, self.pixel_mm), "checked"
 
@@ -45,6 +47,7 @@ class Block:
     def run(self, verb: str, words: list[str]) -> None:
         if verb == "new":
             self.labels, self.origin = self.body * np.uint8(Compartment.SUBCUTANEOUS), "drawn"
+            self.settled[:] = False
         elif verb == "region":
             if words[0] not in REGIONS:
                 raise ValueError(f"The regions are {', '.join(REGIONS)}.")
@@ -62,6 +65,9 @@ class Block:
             inside, self.changed = painting.polygon(self.hu.shape, points), True
             if verb == "take":
                 painting.take_muscle(self.labels, self.draft(), inside)
+            elif verb == "fatty":
+                painting.paint(self.labels, self.hu, self.pixel_mm, "muscle", inside)
+                self.settled |= inside
             else:
                 painting.paint(self.labels, self.hu, self.pixel_mm, verb, inside)
 
@@ -69,6 +75,7 @@ class Block:
         if self.labels is None:
             return None
         labels = painting.hug_muscle(self.labels, self.hu, self.pixel_mm) if self.changed else self.labels
+        labels = np.where(self.settled, self.labels, labels)
         return np.where(self.scan.tumour[self.index], np.uint8(UNKNOWN), labels)
 
     def show(self, kind: str) -> None:

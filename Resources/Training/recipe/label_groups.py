@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from musclect.anatomy.compartments import Compartment
-from musclect.anatomy.groups import GROUPS, LEFT, RIGHT, Group
+from musclect.anatomy.groups import GROUPS, LEFT, RIGHT, SIDED_GROUPS, Group
 
 from . import dividing, painting
 from .label import read_blocks
@@ -40,7 +40,7 @@ class GroupDrawing:
         self.muscle = self.scan.read_label(self.index).compartments == Compartment.MUSCLE
         self.seeds = np.zeros(self.hu.shape, np.uint8)
         self.cuts = np.zeros(self.hu.shape, bool)
-        self.whole = View.around(self.muscle)
+        self.whole = View.around(painting.body(self.hu, self.pixel_mm))
         self.view = self.whole
 
     def run(self, verb: str, words: list[str]) -> None:
@@ -55,6 +55,8 @@ class GroupDrawing:
             self._show(verb, self.scan.read_groups(self.index), OVERLAY_OPACITY)
         elif verb == "save":
             self.scan.write_groups(self.index, self.groups())
+        elif verb == "saved":
+            self._start_from_saved()
         elif verb == "midline":
             self.left = dividing.patients_left(self.hu.shape, self._points(words))
         elif verb == "side":
@@ -88,6 +90,12 @@ class GroupDrawing:
             for group in GROUPS:
                 labels[numbers == group.number] = group.on(side).label
         return labels
+
+    def _start_from_saved(self) -> None:
+        saved = self.scan.read_groups(self.index)
+        self.left = np.isin(saved, [group.on(LEFT).label for group in GROUPS])
+        for sided in SIDED_GROUPS:
+            self.seeds[saved == sided.label] = sided.group.number
 
     def _strokes(self, words: list[str]) -> np.ndarray:
         """The pixels under lines that `/` separates. No points means the whole slice."""
