@@ -11,6 +11,12 @@ def test_a_height_is_read_however_it_is_typed(text):
     assert values.height_m(text) == 1.72
 
 
+def test_metres_under_a_heading_of_centimetres_are_refused_for_that_reason():
+    with pytest.raises(RefusedInput, match="looks like metres, but the heading says cm"):
+        values.height_m("1,72", "cm")
+    assert values.height_m("1,72 m", "cm") == values.height_m("172", "cm") == 1.72
+
+
 @pytest.mark.parametrize("text", ["5'8", "5' 8\"", "5\u20198\u201d", "5\u20328\u2033", "5 ft 8 in", "68 in"])
 def test_feet_and_inches_are_converted(text):
     assert values.height_m(text) == 1.7272

@@ -107,6 +107,8 @@ def height_m(text: str, unit: str | None = None) -> float:
     if metric:
         return float(f"{metric[1]}.{metric[2]}")
     number, own_unit = _amount(text, METRES, "1.72 m or 172 cm")
+    if not own_unit and unit and METRES[unit] < 0.1 and _BARE_METRES[0] <= number <= _BARE_METRES[1]:
+        raise RefusedInput(f"It looks like metres, but the heading says {unit}; give it in {unit}, or add m after it.")
     unit = own_unit or unit or _only_unit_of_height(number)
     return round(number * METRES[unit], 6)
 
