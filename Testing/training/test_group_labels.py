@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from recipe import dividing
-from recipe.store import LABELS, TRAINING
+from recipe.label import Block
+from recipe.store import LABELS, TRAINING, Scan
+from scan_files import write_image
 
+from musclect.anatomy.compartments import Compartment
 from musclect.anatomy.groups import GROUPS, LEFT, RIGHT, SIDED_GROUPS
 
 
@@ -40,6 +43,19 @@ def test_the_patients_left_follows_the_way_that_they_lie():
     assert supine[:, 5:].all()
     assert not supine[:, :5].any()
     assert (prone == ~supine).all()
+
+
+@pytest.mark.parametrize(("verb", "kept"), [("fatty", Compartment.MUSCLE), ("muscle", Compartment.SUBCUTANEOUS)])
+def test_only_muscle_painted_as_fatty_keeps_its_wide_fat_through_every_save(tmp_path, verb, kept):
+    hu = np.full((1, 100, 100), -1000, np.int16)
+    hu[0, 10:90, 10:90] = -100
+    scan = Scan("fat", write_image(tmp_path / "fat.nii", hu, np.eye(4)), "", "training", tmp_path, tmp_path)
+    for lines in (["new", "region lumbar", f"{verb} 0,0 2000,0 2000,250 0,250"], ["region lumbar"]):
+        block = Block(scan, 0)
+        for first, *words in map(str.split, lines):
+            block.run(first, words)
+        block.save()
+        assert scan.read_label(0).compartments[18, 50] == kept
 
 
 @pytest.mark.parametrize("folder", ["group_labels", "second_group_labels"])

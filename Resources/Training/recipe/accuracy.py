@@ -9,11 +9,13 @@ import numpy as np
 
 from musclect.anatomy.compartments import UNKNOWN
 from musclect.anatomy.tissues import IMAT, MUSCLE, SAT, TISSUES, Tissue
+from musclect.level.scale import VERTEBRAE
 from musclect.networks.model import Model
 from musclect.networks.predictor import load_predictor
 from musclect.training.evaluate.scores import Overlap, Spread
 
 from .group_accuracy import group_table, unvalidated_groups
+from .level.marks import marks
 from .scoring import Scored, score, sorted_by, table_head, table_row, tissue_overlaps, tissues_of
 from .store import REGIONS, TRAINING, scans
 
@@ -32,6 +34,16 @@ def second_opinion() -> list[Scored]:
                 Scored(scan.patient, first.region, tissue_overlaps(labels, truth, scan.hu[index], scan.pixel_mm))
             )
     return scored
+
+
+def slices_at_l3() -> set[str]:
+    """The names of the slices that lie nearer to the mark of L3 than to that of L2 or L4."""
+    return {
+        f"{name}:{index}"
+        for name, own in marks().items()
+        if own.quality == "counted"
+        for index in np.flatnonzero(np.abs(own.slice_levels - VERTEBRAE["L3"]) < 0.5)
+    }
 
 
 def slice_means(scored: list[Scored], tissues: tuple[Tissue, ...] = TISSUES) -> list[str]:
@@ -95,10 +107,12 @@ def main() -> None:
     l3 = score(load_predictor("l3", options.l3), options.split)
     surface = score(load_predictor("surface", options.surface), options.split)
     lumbar = [one for one in l3 if one.region == "lumbar"]
+    at_l3 = slices_at_l3()
     tables = {
         "L3 model, lumbar slices": patient_table(lumbar),
         "L3 model, by region": region_table(l3),
         "Whole-body model, by region": region_table(surface),
+        "L3 model, groups at L3": group_table([one for one in lumbar if one.name in at_l3]),
         "L3 model, groups on lumbar slices": group_table(lumbar),
         "L3 model, groups at all levels": group_table(l3),
         "Whole-body model, groups": group_table(surface),

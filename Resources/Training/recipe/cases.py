@@ -10,6 +10,7 @@ from musclect.networks.predictor import Predictor
 from musclect.training.dataset.case import Case
 from musclect.training.dataset.group_targets import with_margin
 
+from .dividing import nearest_label
 from .drafts import draft
 from .rules import training_labels
 from .store import Scan, scans
@@ -71,7 +72,7 @@ def volume_cases(teacher: Predictor, grouped_weight: float | None = None) -> lis
             continue
         labels, groups = draft(teacher, scan.hu, scan.pixel_mm, scan.spacing_mm[0])
         if _is_limb_crop(scan):
-            groups[:] = 0
+            groups *= _on_labelled_side(groups, scan)
         weights = np.full(len(labels), ORIGIN_WEIGHTS["draft"])
         for index in scan.labelled_slices():
             label = scan.read_label(index)
@@ -95,8 +96,18 @@ def _slice_weight(scan: Scan, count: int) -> float:
 
 
 def _is_limb_crop(scan: Scan) -> bool:
-    """These show too little of the body for a teacher's groups and sides to be trusted."""
     return scan.path.parent.name == "limbs"
+
+
+def _on_labelled_side(groups: np.ndarray, scan: Scan) -> np.ndarray:
+    """Where `groups` have the side of the nearest slice with labelled groups. One limb alone can mislead a teacher."""
+    grouped = np.array(scan.grouped_slices())
+    agrees = np.zeros(groups.shape, bool)
+    if grouped.size:
+        for index, predicted in enumerate(groups):
+            labelled = nearest_label(scan.read_groups(grouped[np.abs(grouped - index).argmin()]))
+            agrees[index] = predicted % 2 == labelled % 2  # Odd labels are the left ones.
+    return agrees
 
 
 def _total_weight(cases: list[Case]) -> float:

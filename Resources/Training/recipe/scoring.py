@@ -55,7 +55,7 @@ def score(predictor: Predictor, split: str) -> list[Scored]:
         _scored(scan, index, labels, groups)
         for scan in scans().values()
         if scan.split == split and scan.labelled_slices()
-        for index, labels, groups in segmented(predictor, scan, _slices_for(predictor.settings.job, scan))
+        for index, labels, groups in segmented(predictor, scan, slices_for(predictor.settings.job, scan))
     ]
 
 
@@ -73,7 +73,8 @@ def segmented(
             yield index, one.labels[0], None if one.groups is None else one.groups[0]
 
 
-def _slices_for(job: str, scan: Scan) -> list[int]:
+def slices_for(job: str, scan: Scan) -> list[int]:
+    """The labelled slices of `scan` that the `job` can be given."""
     if job == "surface":
         return scan.labelled_slices()
     if scan.path.parent.name == "limbs":
