@@ -10,7 +10,7 @@ from musclect import RefusedInput
 from musclect.anatomy.tissues import TISSUES, with_vat_range
 from musclect.flags import Flag
 from musclect.measure.cutoffs import SMI, CutOff, Study
-from musclect.measure.noise import Noise
+from musclect.measure.noise import Noise, smoothed
 from musclect.measure.patient import Patient
 from musclect.measure.region import Site, Span
 from musclect.result_record import from_record, to_record
@@ -22,7 +22,7 @@ FIELDS = {
     "spine": made_spine("L2", "L4", top_mm=10, height_mm=5, in_doubt=True),
     "flags": (Flag("unsure", "Look.", (1,)),),
     "tissues": with_vat_range(TISSUES, (-150, -50)),
-    "noise": Noise(45.0, 0.6),
+    "noise": Noise(45.0, 0.6, 0.5),
     "unvalidated_groups": ("psoas",),
     "own_cut_offs": (CutOff(Study("ours", "Ours", "our patients"), "L3", SMI, (1, 2), 300),),
     "edited": True,
@@ -43,6 +43,14 @@ def test_a_result_comes_back_whole_from_json(make, region):
     assert restored.measurements == result.measurements and restored.region == region
     assert {name: getattr(restored, name) for name in FIELDS} == FIELDS
     assert np.array_equal(restored.unsure_share, result.unsure_share)
+
+
+def test_a_noisy_result_of_format_2_keeps_the_attenuation_of_its_smoothed_muscle():
+    result = l3_result(CT)
+    record = to_record(result) | {"format": 2, "noise": {"hu": 45.0, "blur_px": 0.6}}
+    expected_hu = smoothed(result.hu, 0.6)[result.labels == 1].mean()
+    restored = from_record(record, CT, result.labels)
+    assert restored.measurements["muscle_mean_hu"] == pytest.approx(expected_hu, abs=0.06)
 
 
 def test_a_newer_record_is_refused():

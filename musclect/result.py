@@ -87,9 +87,7 @@ class Result:
     def profiles(self) -> Profiles:
         """Each structure's area and attenuation, slice by slice."""
         added = {structures.added_structure(name).key: mask for name, mask in self.added.items()}
-        maps = LabelMaps(
-            self.labels, self.groups, added, isinstance(self.region, Site), self.noise.blur_px, self._trunks()
-        )
+        maps = LabelMaps(self.labels, self.groups, added, isinstance(self.region, Site), self.noise, self._trunks())
         if self.counted and self.counted.maps.same_arrays(maps):
             return self.counted.recounted(maps, (), self.hu)
         return Profiles.count(maps, self.hu, self.ct.pixel_mm)

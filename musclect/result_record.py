@@ -16,7 +16,7 @@ from musclect.measure.region import REGION_OF_JOB, Region, Site, Span
 from musclect.result import Result
 from musclect.scan.ct import CT
 
-RECORD_FORMAT = 2  # Format 1 has no "format" entry.
+RECORD_FORMAT = 3  # Format 1 has no "format" entry. The noise of format 2 has no `unsmoothed_share`.
 
 Record = dict[str, Any]
 

@@ -51,6 +51,17 @@ def test_a_real_slice_with_60_hu_of_noise_measures_as_it_does_without(real_data,
     assert np.array_equal(noisy.with_edits(noisy.labels).labels, noisy.labels)
 
 
+def test_noisy_muscle_is_averaged_halfway_to_its_unsmoothed_values_and_fat_is_not():
+    ct = synthetic_ct(1, (1.0, 1.0))
+    result = musclect.analyze_l3(ct_from_array(with_noise(ct.hu, 60, 1.2), ct.grid.ijk_to_lps))
+    judged = smoothed(result.hu, result.noise.blur_px)
+    muscle = result.labels == 1
+    halfway_hu = (judged[muscle].mean() + result.hu[muscle].mean()) / 2
+    assert result.measurements["muscle_mean_hu"] == pytest.approx(halfway_hu, abs=0.06)
+    assert result.measurements["sat_mean_hu"] == pytest.approx(judged[result.labels == 3].mean(), abs=0.06)
+    assert result.measurements["nama_area_cm2"] == pytest.approx((judged[muscle] >= 30).sum() / 100, abs=0.06)
+
+
 def test_the_whole_body_job_smooths_a_noisy_scan_and_takes_the_range_of_visceral_fat():
     ct = synthetic_ct(3, (1.0, 1.0))
     clean = musclect.segment_surface(ct, vat_range_hu=(-150, -95))

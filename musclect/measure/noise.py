@@ -6,8 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from musclect.anatomy.tissues import MUSCLE
+
 USUAL_NOISE_HU = 30
 MOST_SLICES = 8
+
+UNSMOOTHED_SHARE = 0.5
+"""Smoothing mixes fat into muscle's edge, so smoothed muscle is too dark. Unsmoothed it is too bright, since the HU
+range has kept the voxels that noise raised. Its attenuation is therefore taken halfway between the two."""
 
 _BLOCK_MM = 6
 _BLOCK_PIXELS = (3, 10)  # the least and the most along a side
@@ -25,10 +31,12 @@ class Noise:
     Attributes:
         hu: The standard deviation in uniform fat or soft tissue; None if it is unknown.
         blur_px: The Gaussian that is applied before the HU ranges; 0 for a usual scan.
+        unsmoothed_share: How much the unsmoothed values count in muscle's attenuation; 0 in older stored results.
     """
 
     hu: float | None = None
     blur_px: float = 0.0
+    unsmoothed_share: float = 0.0
 
     @classmethod
     def of(cls, hu: np.ndarray, pixel_mm: tuple[float, float]) -> "Noise":
@@ -46,7 +54,14 @@ class Noise:
             return _whole_deviation(_blocks(smoothed(sample, blur_px), side)[uniform]) <= USUAL_NOISE_HU
 
         least = bisect_left(_BLURS_PX, True, hi=len(_BLURS_PX) - 1, key=is_enough)
-        return cls(round(noise_hu, 1), _BLURS_PX[least])
+        return cls(round(noise_hu, 1), _BLURS_PX[least], UNSMOOTHED_SHARE)
+
+    def averaged_hu(self, hu: np.ndarray, judged_hu: np.ndarray, tissues: np.ndarray) -> np.ndarray:
+        """The values whose mean is a structure's attenuation, from a slice before and after smoothing."""
+        if not self.unsmoothed_share:
+            return judged_hu
+        share = (tissues == MUSCLE.label) * np.float32(self.unsmoothed_share)
+        return judged_hu + share * (hu - judged_hu)
 
 
 def smoothed(hu: np.ndarray, blur_px: float) -> np.ndarray:

@@ -14,7 +14,7 @@ from musclect.anatomy.tissues import IMAT, MUSCLE, TISSUES, VAT
 
 from .image_faults import cut_pixels, metal_pixels
 from .limbs import Trunk, beside_trunk
-from .noise import smoothed
+from .noise import Noise, smoothed
 from .open_edges import around_opening, under_no_skin
 
 NAMA_FROM_HU = 30  # Aubrey et al. 2014
@@ -82,14 +82,14 @@ class LabelMaps:
         added: The mask of each segment that the user added, by its key.
         at_site: Whether they are a site's, whose muscle is also divided into normal and low attenuation.
         trunks: The slices in which limbs are left out. Each has the nearby slice to find them on, and what counts.
-        blur_px: How much a noisy scan is smoothed first.
+        noise: How a noisy scan is smoothed first.
     """
 
     tissues: np.ndarray
     groups: np.ndarray | None = None
     added: Mapping[str, np.ndarray] = field(default_factory=dict)
     at_site: bool = False
-    blur_px: float = 0.0
+    noise: Noise = field(default_factory=Noise)
     trunks: Mapping[int, tuple[int, Trunk]] = field(default_factory=dict)
 
     def same_arrays(self, other: "LabelMaps") -> bool:
@@ -163,7 +163,8 @@ def _count_slice(
     if maps.at_site:  # Findings rest on it, so it is worth a closer look.
         at_cut = _with_open_edges(at_cut, tissues, hu, pixel_mm)
     faults = (at_cut, near_metal)
-    hu = smoothed(hu, maps.blur_px)
+    judged_hu = smoothed(hu, maps.noise.blur_px)
+    hu = maps.noise.averaged_hu(hu, judged_hu, tissues)
     counts = {key: _count(mask[index], True, hu, faults) for key, mask in maps.added.items()}
     labelled = np.flatnonzero(tissues.max(axis=1))
     rows = slice(labelled[0], labelled[-1] + 1) if labelled.size else slice(0)
@@ -175,7 +176,7 @@ def _count_slice(
     counts[METAL] = (metal_count, 0, 0, 0)
     if maps.at_site:
         muscle = tissues == MUSCLE.label
-        normal = hu >= NAMA_FROM_HU - 0.5
+        normal = judged_hu >= NAMA_FROM_HU - 0.5
         counts[NAMA] = _count(muscle & normal, True, hu, faults)
         counts[LAMA] = _count(muscle & ~normal, True, hu, faults)
     if maps.groups is not None:
