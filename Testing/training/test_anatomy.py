@@ -2,6 +2,7 @@ import numpy as np
 import torch
 
 from musclect.anatomy.compartments import UNKNOWN, Compartment
+from musclect.anatomy.groups import GROUP_BY_KEY, LEFT
 from musclect.training.augment.anatomy import vary_anatomy
 from musclect.training.augment.crop import Crop
 
@@ -11,8 +12,8 @@ HU = torch.tensor([120.0, -100, 50, -100, -1000])[RING]
 LABELS = torch.tensor([3, 3, 2, 1, 0], dtype=torch.uint8)[RING]
 
 
-def varied(labels):
-    return [vary_anatomy(Crop(HU, HU, labels), np.random.default_rng(seed), 2.0) for seed in range(60)]
+def varied(labels, groups=None):
+    return [vary_anatomy(Crop(HU, HU, labels, groups), np.random.default_rng(seed), 2.0) for seed in range(60)]
 
 
 def test_both_fats_are_sometimes_lost_and_muscle_never_changes():
@@ -37,3 +38,16 @@ def test_simulated_stool_lies_in_the_abdomen_has_the_hu_of_fat_in_part_and_is_no
     assert not any(stool[LABELS != Compartment.ABDOMEN].any() for _, stool in stools)
     hu = torch.cat([crop.voxel_hu[stool] for crop, stool in stools])
     assert 0.2 < ((hu >= -190) & (hu <= -30)).float().mean() < 0.8
+
+
+def test_a_simulated_gland_has_the_hu_of_muscle_lies_only_before_a_pectoralis_and_is_not_labelled_muscle():
+    muscle = LABELS == Compartment.MUSCLE
+
+    def glands(key):
+        crops = varied(LABELS, muscle * GROUP_BY_KEY[key].on(LEFT).label)
+        plump = [crop for crop in crops if torch.equal(crop.labels[RING >= 2], LABELS[RING >= 2])]
+        assert all(torch.equal(crop.hu[muscle], HU[muscle]) for crop in crops)
+        return [crop for crop in plump if (crop.voxel_hu[RING == 3] > -29).sum() > 50]
+
+    assert len(glands("pectoralis")) > 10
+    assert not glands("psoas")

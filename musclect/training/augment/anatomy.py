@@ -1,4 +1,4 @@
-"""Random changes to a crop's anatomy, toward what public scans seldom show: wasting, crowded organs and stool."""
+"""Random changes to a crop's anatomy, toward what public scans seldom show: wasting, crowding, stool, dense breasts."""
 
 from dataclasses import replace
 
@@ -7,12 +7,16 @@ import torch
 from torch.nn import functional
 
 from musclect.anatomy.compartments import Compartment
+from musclect.anatomy.groups import GROUP_BY_KEY, SIDES
 from musclect.networks.plane import AIR_HU
 
 from .crop import Crop
-from .filters import blur, grown, texture
+from .filters import blur, fat_to_fluid, grown, texture
 
 STOOL_CHANCE = 0.3
+GLAND_CHANCE = 0.35
+
+_PECTORALS = torch.tensor([GROUP_BY_KEY["pectoralis"].on(side).label for side in SIDES])
 
 
 def vary_anatomy(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
@@ -24,6 +28,8 @@ def vary_anatomy(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
         crop = _wasted(crop, rng, pixel_mm)
     if rng.random() < STOOL_CHANCE:
         crop = _with_stool(crop, rng, pixel_mm)
+    if rng.random() < GLAND_CHANCE:
+        crop = _with_gland(crop, rng, pixel_mm)
     return crop
 
 
@@ -68,12 +74,9 @@ def _with_stool(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
     if len(places) * pixel_mm**2 < 2000:
         return crop
     size = crop.hu.shape[-1]
-    axis_mm = torch.arange(size) * pixel_mm
     depth_mm = torch.full((size, size), -torch.inf)
     for _ in range(int(rng.integers(1, 4))):
-        row, column = places[int(rng.integers(len(places)))] * pixel_mm
-        stretch = np.exp(rng.uniform(-0.4, 0.4))
-        distance_mm = torch.hypot((axis_mm[:, None] - row) * stretch, (axis_mm - column) / stretch)
+        distance_mm = _distance_from_any(places, size, rng, (-0.4, 0.4)) * pixel_mm
         depth_mm = torch.maximum(depth_mm, rng.uniform(10, 28) - distance_mm)
     depth_mm = depth_mm + 2 * texture(rng, crop.hu, size // 10)
 
@@ -84,3 +87,38 @@ def _with_stool(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
     hu = torch.lerp(torch.full_like(content, rng.uniform(-25, 50)), content.clamp_(AIR_HU, 90), within_wall)
     share = (depth_mm / pixel_mm + 0.5).clamp_(0, 1) * blur(abdomen.float()) * abdomen
     return _blended(crop, hu.expand_as(share), share, crop.labels.masked_fill(share > 0.7, Compartment.OTHER))
+
+
+def _with_gland(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
+    """A dense breast has the HU of muscle, and lies just in front of the pectoralis."""
+    if crop.groups is None:
+        return crop
+    pectorals = torch.isin(crop.groups, _PECTORALS) & (crop.labels == Compartment.MUSCLE)
+    if not pectorals.any():
+        return crop
+    size = crop.hu.shape[-1]
+    taken = (crop.labels != Compartment.SUBCUTANEOUS).float()
+    for _ in range(max(1, round(rng.uniform(1, 6) / pixel_mm))):  # Some fat is left behind it and under the skin.
+        taken = grown(taken)
+    room = (1 - blur(taken)) * (crop.labels == Compartment.SUBCUTANEOUS)
+    near = _distance_from_any(pectorals.any(0).nonzero(), size, rng, (0, 0)) * pixel_mm < 25
+    places = (near & (room == 1).all(0)).nonzero()
+    if not len(places):
+        return crop
+
+    depth_mm = rng.uniform(12, 45) - _distance_from_any(places, size, rng, (-0.1, 0.5)) * pixel_mm
+    depth_mm = depth_mm + 4 * texture(rng, crop.hu, size // 12) + rng.uniform(0, 3) * texture(rng, crop.hu, size // 3)
+    fat_within = (texture(rng, crop.hu, size // int(rng.integers(3, 7))) - rng.uniform(0.3, 2.5)).clamp_(0, 1)
+    share = (depth_mm / rng.uniform(1.5, 5)).clamp_(0, 1) * (1 - fat_within) * room
+    change = fat_to_fluid(crop.hu, rng.uniform(10, 60)) * share
+    return replace(crop, hu=crop.hu + change, voxel_hu=crop.voxel_hu + change)
+
+
+def _distance_from_any(
+    places: torch.Tensor, size: int, rng: np.random.Generator, log_stretch: tuple[float, float]
+) -> torch.Tensor:
+    """(size, size) of pixels from a random one of `places`. Stretching makes the lines of equal distance ellipses."""
+    row, column = places[int(rng.integers(len(places)))]
+    stretch = np.exp(rng.uniform(*log_stretch))
+    axis = torch.arange(size, dtype=torch.float32)
+    return torch.hypot((axis[:, None] - row) * stretch, (axis - column) / stretch)

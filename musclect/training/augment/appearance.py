@@ -9,7 +9,7 @@ from musclect.anatomy.compartments import UNKNOWN, Compartment
 from musclect.networks.plane import AIR_HU
 
 from .crop import Crop
-from .filters import blur, grown, texture
+from .filters import blur, fat_to_fluid, grown, texture
 
 
 def vary_appearance(crop: Crop, rng: np.random.Generator) -> Crop:
@@ -58,11 +58,11 @@ def _disease(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
     tissue = hu > -200
     change = torch.zeros_like(hu)
     if rng.random() < 0.2:  # Ascites, or organs pressed against the wall.
-        fill = _fat_to_fluid(hu, rng.uniform(0, 60))
+        fill = fat_to_fluid(hu, rng.uniform(0, 60))
         change += blur((labels == Compartment.ABDOMEN).float()) * fill * _patches(crop, rng, 5, (-2, 1.5))
     if rng.random() < 0.2:  # Oedema.
         streaks = 1 + rng.uniform(0, 0.4) * texture(rng, hu, size // 3)
-        fluid = _fat_to_fluid(hu, rng.uniform(-70, 35)) * _patches(crop, rng, 4, (-3, 1))
+        fluid = fat_to_fluid(hu, rng.uniform(-70, 35)) * _patches(crop, rng, 4, (-3, 1))
         change += (labels == Compartment.SUBCUTANEOUS) * fluid * streaks
     elif rng.random() < 0.1:  # Nodes, injection sites and devices.
         lump_hu = rng.uniform(10, 90 if rng.random() < 0.8 else 1500)
@@ -75,12 +75,6 @@ def _disease(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
     if rng.random() < 0.15:  # Wasting makes fat denser.
         change += (1 - _leanness(hu)) * tissue * rng.uniform(10, 45)
     return change
-
-
-def _fat_to_fluid(hu: torch.Tensor, fluid_hu: float) -> torch.Tensor:
-    """HU to add. Fluid keeps the scan's noise, or a network would know it by its smoothness."""
-    noise = (hu - blur(blur(hu))).clamp_(-25, 25) * (grown(hu) < -30)  # Beside muscle, the difference is an edge.
-    return (fluid_hu + noise - hu).clamp_(min=0) * (hu > -200)
 
 
 def _fat_in_muscle(crop: Crop, rng: np.random.Generator) -> torch.Tensor:

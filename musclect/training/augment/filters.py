@@ -23,3 +23,9 @@ def grown(slices: torch.Tensor) -> torch.Tensor:
     padded = functional.pad(slices[None], (1, 1, 1, 1), mode="replicate")[0]
     rows = torch.maximum(torch.maximum(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
     return torch.maximum(torch.maximum(rows[..., :-2], rows[..., 1:-1]), rows[..., 2:])
+
+
+def fat_to_fluid(hu: torch.Tensor, fluid_hu: float) -> torch.Tensor:
+    """HU to add. Fluid keeps the scan's noise, or a network would know it by its smoothness."""
+    noise = (hu - blur(blur(hu))).clamp_(-25, 25) * (grown(hu) < -30)  # Beside muscle, the difference is an edge.
+    return (fluid_hu + noise - hu).clamp_(min=0) * (hu > -200)
