@@ -13,7 +13,11 @@ from pathlib import Path
 from .scans import DATA, long_scan
 from .timing import median_seconds
 
-SIZES = {"175 slices at 5 mm": (175, 5), "1,400 slices at 0.625 mm": (1400, 0.625)}
+SIZES = {
+    "175 slices at 5 mm": (175, 5),
+    "1,400 slices with 60 HU of noise": (1400, 0.625, 104),
+    "1,400 slices at 0.625 mm": (1400, 0.625),
+}
 
 
 def write_scan(path, size):
@@ -85,7 +89,7 @@ def main():
         folder = Path(name)
         inputs = {"DICOM, 34 slices": DATA / "dicom/abdomen"}
         for title, size in SIZES.items():
-            inputs[f"NIfTI, {title}"] = elsewhere(write_scan, folder / f"{size[0]}.nii", size)
+            inputs[f"NIfTI, {title}"] = elsewhere(write_scan, folder / f"{len(inputs)}.nii", size)
         print(f"Importing torch alone: {min(command('-c', 'import torch')[0] for _ in range(3)):.1f} s\n")
         print("| Input | `musclect l3` | Memory | `musclect surface` | Memory |\n|---|---|---|---|---|")
         for title, path in inputs.items():
