@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 
 from musclect.anatomy.compartments import UNKNOWN, Compartment
@@ -12,8 +13,8 @@ HU = torch.tensor([120.0, -100, 50, -100, -1000])[RING]
 LABELS = torch.tensor([3, 3, 2, 1, 0], dtype=torch.uint8)[RING]
 
 
-def varied(labels, groups=None):
-    return [vary_anatomy(Crop(HU, HU, labels, groups), np.random.default_rng(seed), 2.0) for seed in range(60)]
+def varied(labels):
+    return [vary_anatomy(Crop(HU, HU, labels), np.random.default_rng(seed), 2.0) for seed in range(60)]
 
 
 def test_both_fats_are_sometimes_lost_and_muscle_never_changes():
@@ -40,14 +41,16 @@ def test_simulated_stool_lies_in_the_abdomen_has_the_hu_of_fat_in_part_and_is_no
     assert 0.2 < ((hu >= -190) & (hu <= -30)).float().mean() < 0.8
 
 
-def test_a_simulated_gland_has_the_hu_of_muscle_lies_only_before_a_pectoralis_and_is_not_labelled_muscle():
-    muscle = LABELS == Compartment.MUSCLE
-
-    def glands(key):
-        crops = varied(LABELS, muscle * GROUP_BY_KEY[key].on(LEFT).label)
-        plump = [crop for crop in crops if torch.equal(crop.labels[RING >= 2], LABELS[RING >= 2])]
-        assert all(torch.equal(crop.hu[muscle], HU[muscle]) for crop in crops)
-        return [crop for crop in plump if (crop.voxel_hu[RING == 3] > -29).sum() > 50]
-
-    assert len(glands("pectoralis")) > 10
-    assert not glands("psoas")
+@pytest.mark.parametrize(
+    ("key", "inside_hu", "has_breast"), [("pectoralis", -800, True), ("pectoralis", 40, False), ("psoas", -800, False)]
+)
+def test_a_simulated_gland_lies_only_before_a_pectoralis_over_the_lung_and_is_not_muscle(key, inside_hu, has_breast):
+    hu = torch.where(RING < 2, inside_hu, HU)
+    labels = LABELS.masked_fill(RING < 2, Compartment.OTHER)
+    muscle = labels == Compartment.MUSCLE
+    chest = Crop(hu, hu, labels, muscle * GROUP_BY_KEY[key].on(LEFT).label)
+    crops = [vary_anatomy(chest, np.random.default_rng(seed), 2.5) for seed in range(60)]
+    assert all(torch.equal(crop.hu[muscle], hu[muscle]) for crop in crops)
+    not_wasted = [crop for crop in crops if torch.equal(crop.labels, labels)]
+    glands = sum(int((crop.voxel_hu[RING == 3] > -29).sum()) > 50 for crop in not_wasted)
+    assert glands > 10 if has_breast else glands == 0

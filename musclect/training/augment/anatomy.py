@@ -15,6 +15,7 @@ from .filters import blur, fat_to_fluid, grown, texture
 
 STOOL_CHANCE = 0.3
 GLAND_CHANCE = 0.35
+LUNG_BEHIND_BREAST_MM2 = 8000
 
 _PECTORALS = torch.tensor([GROUP_BY_KEY["pectoralis"].on(side).label for side in SIDES])
 
@@ -94,24 +95,32 @@ def _with_gland(crop: Crop, rng: np.random.Generator, pixel_mm: float) -> Crop:
     if crop.groups is None:
         return crop
     pectorals = torch.isin(crop.groups, _PECTORALS) & (crop.labels == Compartment.MUSCLE)
-    if not pectorals.any():
+    lungs = (crop.labels == Compartment.OTHER) & (crop.hu < -500)
+    # Higher up, or where fat is thin, what looks like a gland is muscle.
+    if not pectorals.any() or lungs.sum((1, 2)).min() * pixel_mm**2 < LUNG_BEHIND_BREAST_MM2:
         return crop
     size = crop.hu.shape[-1]
-    taken = (crop.labels != Compartment.SUBCUTANEOUS).float()
-    for _ in range(max(1, round(rng.uniform(1, 6) / pixel_mm))):  # Some fat is left behind it and under the skin.
-        taken = grown(taken)
-    room = (1 - blur(taken)) * (crop.labels == Compartment.SUBCUTANEOUS)
-    near = _distance_from_any(pectorals.any(0).nonzero(), size, rng, (0, 0)) * pixel_mm < 25
-    places = (near & (room == 1).all(0)).nonzero()
+    near = _distance_from_any(pectorals.any(0).nonzero(), size, rng, (0, 0)) * pixel_mm < 35
+    places = (near & (_deep_in_fat(crop, 6 / pixel_mm) == 1).all(0)).nonzero()
     if not len(places):
         return crop
 
     depth_mm = rng.uniform(12, 45) - _distance_from_any(places, size, rng, (-0.1, 0.5)) * pixel_mm
     depth_mm = depth_mm + 4 * texture(rng, crop.hu, size // 12) + rng.uniform(0, 3) * texture(rng, crop.hu, size // 3)
     fat_within = (texture(rng, crop.hu, size // int(rng.integers(3, 7))) - rng.uniform(0.3, 2.5)).clamp_(0, 1)
+    room = _deep_in_fat(crop, rng.uniform(2, 6) / pixel_mm)
     share = (depth_mm / rng.uniform(1.5, 5)).clamp_(0, 1) * (1 - fat_within) * room
     change = fat_to_fluid(crop.hu, rng.uniform(10, 60)) * share
     return replace(crop, hu=crop.hu + change, voxel_hu=crop.voxel_hu + change)
+
+
+def _deep_in_fat(crop: Crop, pixels: float) -> torch.Tensor:
+    """From 0 to 1, where subcutaneous fat lies over that many `pixels` from the air and from muscle."""
+    subcutaneous = crop.labels == Compartment.SUBCUTANEOUS
+    taken = (~subcutaneous).float()
+    for _ in range(max(1, round(pixels))):
+        taken = grown(taken)
+    return (1 - blur(taken)) * subcutaneous
 
 
 def _distance_from_any(
