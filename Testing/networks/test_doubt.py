@@ -12,7 +12,7 @@ def test_only_lean_pixels_with_a_chance_between_20_and_80_percent_are_undecided(
 
 
 @pytest.mark.parametrize(
-    ("level", "sound", "doubtful"), [("L3", 0.07, 0.09), ("T12", 0.18, 0.22), ("S1", 0.1, 0.13), (None, 0.1, 0.13)]
+    ("level", "sound", "doubtful"), [("L3", 0.06, 0.08), ("T12", 0.13, 0.15), ("S1", 0.1, 0.13), (None, 0.1, 0.13)]
 )
 def test_the_limit_of_doubt_follows_the_level(level, sound, doubtful):
     assert not doubt_flags(sound, level)

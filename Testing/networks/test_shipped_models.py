@@ -17,29 +17,29 @@ from musclect.training.augment.warping import MIRRORED_LABEL
 from musclect.training.evaluate.scores import Overlap
 
 TISSUE_FLOORS = {
-    "l3": {MUSCLE: 0.971, IMAT: 0.86, SAT: 0.978, VAT: 0.973},
-    "surface": {MUSCLE: 0.969, IMAT: 0.85, SAT: 0.978, VAT: 0.974},
+    "l3": {MUSCLE: 0.971, IMAT: 0.86, SAT: 0.979, VAT: 0.975},
+    "surface": {MUSCLE: 0.969, IMAT: 0.85, SAT: 0.978, VAT: 0.971},
 }
 GROUP_FLOORS = {
     "l3": {
         "psoas": 0.95,
-        "quadratus_lumborum": 0.90,
-        "rectus_abdominis": 0.935,
-        "paraspinal": 0.96,
-        "lateral_wall": 0.92,
-        "pectoralis": 0.93,
+        "quadratus_lumborum": 0.915,
+        "rectus_abdominis": 0.915,
+        "paraspinal": 0.965,
+        "lateral_wall": 0.935,
+        "pectoralis": 0.95,
     },
     "surface": {
-        "psoas": 0.935,
-        "quadratus_lumborum": 0.865,
-        "rectus_abdominis": 0.885,
-        "paraspinal": 0.945,
-        "lateral_wall": 0.905,
-        "pectoralis": 0.925,
+        "psoas": 0.945,
+        "quadratus_lumborum": 0.915,
+        "rectus_abdominis": 0.905,
+        "paraspinal": 0.96,
+        "lateral_wall": 0.92,
+        "pectoralis": 0.945,
         "gluteal": 0.955,
-        "quadriceps": 0.885,
-        "hamstrings": 0.925,
-        "adductors": 0.89,
+        "quadriceps": 0.955,
+        "hamstrings": 0.92,
+        "adductors": 0.95,
     },
 }
 

@@ -7,9 +7,9 @@ from musclect.flags import Flag
 DOUBT_LIMIT = 0.12
 """Above this ratio of undecided area to muscle area, a result is flagged."""
 
-DOUBT_LIMIT_BY_SPINE_PART = {"L": 0.08, "T": 0.2, "C": 0.2}
+DOUBT_LIMIT_BY_SPINE_PART = {"L": 0.07, "T": 0.14, "C": 0.14}
 """For one slice at a known vertebra. Lumbar muscle is thick, so little of it is border; the chest wall is thin, and a
-sound result there has several times the doubt. docs/accuracy.md says what they catch."""
+sound result there has twice the doubt. docs/accuracy.md says what they catch."""
 
 UNDECIDED_LOGIT = np.log(4)  # A chance between 20 and 80%.
 

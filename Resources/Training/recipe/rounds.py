@@ -83,7 +83,19 @@ _L3_ROUNDS = {
         Slices(FOR_GROUPS | {"lumbar": 1.3, "thigh": 0.8, "calf": 0.3}, 0.85, teacher="groups_3"),
         SoapSchedule(65, 100, 9e-4, seed=8),
     ),
-    "l3": Round("groups_4", Slices(FOR_LEVELS, 0.85, teacher="groups_4"), SoapSchedule(65, 100, 6e-4, seed=9)),
+    "groups_5": Round("groups_4", Slices(FOR_LEVELS, 0.85, teacher="groups_4"), SoapSchedule(45, 100, 6e-4, seed=9)),
+    "last_teacher": Round(
+        "groups_5",
+        Slices(FOR_GROUPS | {"lumbar": 1.0, "thigh": 1.2}, 0.85, teacher="groups_5"),
+        SoapSchedule(40, 100, 6e-4, seed=10),
+    ),
+    "groups_6": Round(
+        "last_teacher", Slices(FOR_LEVELS, 0.85, teacher="last_teacher"), SoapSchedule(100, 100, 7e-4, seed=11)
+    ),
+    "groups_7": Round(
+        "groups_6", Slices(FOR_LEVELS, 0.85, teacher="last_teacher"), SoapSchedule(50, 100, 4e-4, seed=12)
+    ),
+    "l3": Round("groups_7", Slices(FOR_LEVELS, 0.85, teacher="last_teacher"), SoapSchedule(14, 100, 2.5e-4, seed=13)),
 }
 
 _SURFACE_ROUNDS = {
@@ -100,12 +112,14 @@ _SURFACE_ROUNDS = {
         Schedule(19, 100, 4e-4, weight_decay=0.01, seed=3, group_rate_factor=7),
     ),
     "surface_groups_3": Round(
-        "surface_groups_2", Volumes("groups_2", grouped_weight=5), SoapSchedule(45, 100, 2.5e-3, seed=4)
+        "surface_groups_2", Volumes("groups_5", grouped_weight=5), SoapSchedule(24, 100, 2.5e-3, seed=4)
     ),
     "surface_groups_4": Round(
-        "surface_groups_3", Volumes("groups_3", grouped_weight=4), SoapSchedule(75, 100, 2.5e-3, seed=5)
+        "surface_groups_3", Volumes("last_teacher", grouped_weight=4), SoapSchedule(180, 100, 2.5e-3, seed=5)
     ),
-    "surface": Round("surface_groups_4", Volumes("groups_4", grouped_weight=4), SoapSchedule(90, 100, 1.8e-3, seed=6)),
+    "surface": Round(
+        "surface_groups_4", Volumes("last_teacher", grouped_weight=4), SoapSchedule(11, 100, 3e-4, seed=6)
+    ),
 }
 
 ROUNDS = _L3_ROUNDS | _SURFACE_ROUNDS

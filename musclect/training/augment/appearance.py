@@ -11,15 +11,20 @@ from musclect.networks.plane import AIR_HU
 from .crop import Crop
 from .filters import blur, fat_to_fluid, grown, texture
 
+SMOOTHED_CHANCE = 0.15
+
 
 def vary_appearance(crop: Crop, rng: np.random.Generator) -> Crop:
     """Change the HU of a crop as patients and scanners do."""
     crop = _added(crop, _contrast(crop, rng) + _disease(crop, rng))
     crop = _without_fat_in_organs(crop)
     crop = _added(crop, _surroundings(crop, rng) + rng.normal(0, 4))
-    crop = _with_another_kernel(crop, rng)
-    if rng.random() < 0.6:
-        crop = _added(crop, _noise(crop, rng))
+    if rng.random() < SMOOTHED_CHANCE:
+        crop = _noisy_and_smoothed(crop, rng)
+    else:
+        crop = _with_another_kernel(crop, rng)
+        if rng.random() < 0.6:
+            crop = _added(crop, _noise(crop, rng))
     if rng.random() < 0.1:
         crop = _cut_by_field_of_view(crop, rng)
     return crop
@@ -137,6 +142,16 @@ def _noise(crop: Crop, rng: np.random.Generator) -> torch.Tensor:
     if rng.random() < 0.25:
         noise = blur(noise)
     return noise * (rng.uniform(10, 60) / noise.std())
+
+
+def _noisy_and_smoothed(crop: Crop, rng: np.random.Generator) -> Crop:
+    """As the jobs leave a noisy scan: blurred, with blotches of noise. They make fat look like stool, everywhere."""
+    hu = crop.hu
+    noise = blur(torch.from_numpy(rng.standard_normal(hu.shape, np.float32)))
+    for _ in range(int(rng.integers(1, 5))):
+        hu = blur(hu)
+        noise = blur(noise)
+    return _added(replace(crop, hu=hu), noise * (rng.uniform(20, 42) / noise.std()))
 
 
 def _cut_by_field_of_view(crop: Crop, rng: np.random.Generator) -> Crop:
