@@ -7,7 +7,7 @@ import torch
 from musclect.anatomy.compartments import Compartment
 from musclect.anatomy.groups import GROUP_BY_KEY, LEFT, RIGHT
 from musclect.networks.settings import PRESETS
-from musclect.training.augment import sampling
+from musclect.training.augment import appearance, sampling
 from musclect.training.augment.appearance import vary_appearance
 from musclect.training.augment.crop import Crop
 from musclect.training.augment.sampling import RandomCrops
@@ -62,3 +62,14 @@ def test_the_inside_of_an_organ_is_not_where_visceral_fat_can_be_but_its_edge_is
     labels = torch.cat([vary_appearance(crop, np.random.default_rng(seed)).labels for seed in range(15)]).mode(0).values
     assert (labels[19:45, 19:45] == Compartment.OTHER).all()
     assert (labels[:17] == Compartment.ABDOMEN).all()
+
+
+def test_a_crop_that_imitates_a_smoothed_scan_has_noise_in_coarse_blotches(monkeypatch):
+    monkeypatch.setattr(appearance, "SMOOTHED_CHANCE", 1)
+    hu = torch.full((1, 96, 96), -100.0)
+    crop = Crop(hu, hu, torch.full_like(hu, Compartment.OTHER, dtype=torch.uint8))
+    middles = [vary_appearance(crop, np.random.default_rng(seed)).hu[0, 24:72, 24:72] for seed in range(9)]
+    noise = np.median([middle.std() for middle in middles])
+    between_neighbours = np.median([middle.diff().std() for middle in middles])
+    assert 20 < noise < 45
+    assert between_neighbours < 0.8 * noise  # White noise gives 1.4.
