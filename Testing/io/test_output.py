@@ -142,6 +142,24 @@ def test_saves_into_one_folder_at_once_take_turns(tmp_path, used):
     assert contents(tmp_path) == {f"out/{name}": "new" for name in NAMES}
 
 
+@pytest.mark.parametrize("code", [errno.ENOENT, errno.EEXIST])
+def test_a_save_goes_on_if_another_writer_removes_its_hidden_folder_before_it_is_locked(tmp_path, monkeypatch, code):
+    file_lock = filelock.FileLock
+    removed = []
+
+    def too_late(path, timeout):
+        if removed:
+            return file_lock(path, timeout=timeout)
+        path.parent.rmdir()
+        removed.append(path.parent)
+        raise OSError(code, os.strerror(code), str(path.parent))
+
+    monkeypatch.setattr(filelock, "FileLock", too_late)
+    save(tmp_path / "out", "new")
+    assert removed
+    assert contents(tmp_path) == {f"out/{name}": "new" for name in NAMES}
+
+
 def test_a_rename_waits_for_a_virus_scanner(tmp_path, monkeypatch):
     replace = os.replace
     denials = itertools.cycle([True, True, False])

@@ -110,7 +110,8 @@ def _claim(hidden: Path, held: contextlib.ExitStack) -> Path | None:
         try:
             lock = claim.enter_context(locked(hidden / _LOCK, wait=False))
             (hidden / STAGED).mkdir()
-        except FileNotFoundError as error:
+        # The lock makes sure of its folder, and `mkdir` says "exists" of one that is removed during that call.
+        except (FileNotFoundError, FileExistsError) as error:
             if _is_too_long_for_windows(error):
                 raise
             return None
